@@ -1,0 +1,1 @@
+"""Shows a team what its coding agents are doing in Kubernetes."""

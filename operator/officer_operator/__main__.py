@@ -1,0 +1,3 @@
+from officer_operator.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The Officer and ClaimedItem resources: the one source of the CRDs."""

@@ -1,0 +1,1 @@
+"""The officerctl command, one module a subcommand."""

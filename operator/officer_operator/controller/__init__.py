@@ -1,0 +1,1 @@
+"""The operator: watches, claims, status, sharding and metrics."""

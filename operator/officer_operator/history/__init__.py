@@ -1,0 +1,1 @@
+"""A redacted store of old transcripts, kept by repository."""

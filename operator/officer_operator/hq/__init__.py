@@ -1,0 +1,1 @@
+"""The bundled HQ: a store for transcripts, and pages to watch them on."""

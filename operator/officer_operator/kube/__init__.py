@@ -1,0 +1,1 @@
+"""Cluster access, shared by the controller and the CLI."""

@@ -1,0 +1,1 @@
+"""Config schema decisions, as pure functions."""

@@ -1,0 +1,1 @@
+"""The ccd and HQ messages, shared by clients and servers."""
