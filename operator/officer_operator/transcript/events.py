@@ -11,6 +11,11 @@ TOOL_RESULT: Final = "tool_result"
 ERROR: Final = "error"
 NOTICE: Final = "notice"
 INJECTED: Final = "injected"
+DELIVERY: Final = "delivery"
+"""A message that a channel handed to the agent: an internal receipt, read only on request."""
+
+CORRUPT: Final = "corrupt"
+TOO_LONG: Final = "too_long"
 
 MAX_TEXT_BYTES: Final = 32 * 1024
 MAX_EVENTS_PER_LINE: Final = 1 << 15
@@ -45,3 +50,12 @@ class Line(Struct, omit_defaults=True, gc=False):
     """Model tokens that no earlier line has counted."""
     fault: str = ""
     """Why the record could not be read: "corrupt" or "too_long"."""
+
+
+class Record(Line, omit_defaults=True, gc=False):
+    """A line with its place in the conversation's tree, in a harness that keeps one."""
+
+    id: str = ""
+    parent: str = ""
+    """Empty at a root. A compaction is no root: it names the record that it follows."""
+    sidechain: bool = False

@@ -1,0 +1,160 @@
+"""Makes events from what a harness recorded: cuts bodies, picks a call's target, reads times."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Any, Final
+
+import msgspec
+
+from officer_operator.transcript.events import INJECTED, MAX_TEXT_BYTES, NOTICE, TOOL_CALL, TOOL_RESULT, Event
+
+MAX_LABEL_BYTES: Final = 256
+IMAGE: Final = "[image]"
+INTERRUPTED: Final = "Interrupted"
+
+_ELLIPSIS: Final = "…"
+_SURELY_FITS: Final = MAX_TEXT_BYTES // 4
+_EPOCH: Final = datetime.fromtimestamp(0, UTC)
+_MILLISECOND: Final = timedelta(milliseconds=1)
+_YEAR_10000: Final = 253_402_300_800_000
+_FIRST_LINE: Final = re.compile(r"\S[^\n]*")
+_OPENING_TAG: Final = re.compile(r"\s*<([\w-]+)[ >]")
+_TARGET_KEY: Final = {
+    "Bash": "command",
+    "Read": "file_path",
+    "Write": "file_path",
+    "Edit": "file_path",
+    "MultiEdit": "file_path",
+    "NotebookEdit": "notebook_path",
+    "Grep": "pattern",
+    "Glob": "pattern",
+    "WebFetch": "url",
+    "WebSearch": "query",
+    "Task": "description",
+    "Agent": "description",
+    "Skill": "skill",
+}
+_FALLBACK_KEYS: Final = (
+    *("command", "file_path", "path", "pattern", "url"),
+    *("query", "description", "name", "title", "skill"),
+)
+
+
+def clip(text: str, limit: int = MAX_TEXT_BYTES) -> tuple[str, int]:
+    """The text within `limit` bytes, and the size that it had if it was cut."""
+    if len(text) * 4 <= limit or (len(text) <= limit and text.isascii()):
+        return text, 0
+    encoded = text.encode()
+    if len(encoded) <= limit:
+        return text, 0
+    return encoded[: limit - len(_ELLIPSIS.encode())].decode(errors="ignore") + _ELLIPSIS, len(encoded)
+
+
+def label(text: str | None) -> str:
+    """A name, id or status, which no record may use to swell a reply."""
+    if not text:
+        return ""
+    return text if len(text) <= MAX_LABEL_BYTES // 4 else clip(text, MAX_LABEL_BYTES)[0]
+
+
+def said(kind: str, text: str | None) -> list[Event]:
+    """A prompt, reply or error. Blank text makes no event."""
+    if not text or text.isspace():
+        return []
+    if len(text) <= _SURELY_FITS:
+        return [Event(kind, text)]
+    text, full_bytes = clip(text)
+    return [Event(kind, text, full_bytes=full_bytes)]
+
+
+def injected(text: str, *, whole: bool) -> Event:
+    return Event(INJECTED, clip(text)[0] if whole else "")
+
+
+def notice(text: str, *, about: str = "", status: str = "") -> Event:
+    text, full_bytes = clip(text)
+    return Event(NOTICE, text, notice=about, status=label(status), full_bytes=full_bytes)
+
+
+def call(tool_id: str | None, tool: str | None, arguments: Any, *, whole: bool, key: str = "") -> Event:
+    """A tool call. `key` names the argument that says most, where the tool's name does not tell."""
+    tool = label(tool)
+    target, full_bytes = clip(_target(arguments, key or _TARGET_KEY.get(tool, "")))
+    event = Event(TOOL_CALL, "", label(tool_id), tool, target, full_bytes=full_bytes)
+    if arguments is not None and (whole or not target):
+        event.input, input_bytes = clip(msgspec.json.encode(arguments).decode())
+        if not target:
+            event.full_bytes = input_bytes
+    return event
+
+
+def result(tool_id: str | None, output: str, *, ok: bool) -> Event:
+    output, full_bytes = clip(output)
+    return Event(TOOL_RESULT, "", label(tool_id), ok=ok, output=output, full_bytes=full_bytes)
+
+
+def text_of(content: Any) -> str:
+    """The text of a string, or of a list of text and image parts."""
+    if isinstance(content, str):
+        return content
+    if not isinstance(content, list):
+        return "" if content is None else msgspec.json.encode(content).decode()
+    return "\n".join(filter(None, map(_text_of_part, content)))
+
+
+def between(text: str, tag: str) -> str:
+    """What the first `<tag>` holds, trimmed."""
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def split_context(text: str, tags: tuple[str, ...]) -> tuple[str, str]:
+    """The elements with these tags that a harness put before a prompt, and the prompt."""
+    end = 0
+    while (opening := _OPENING_TAG.match(text, end)) and opening[1] in tags:
+        closing = text.find(f"</{opening[1]}>", end)
+        end = len(text) if closing < 0 else closing + len(opening[1]) + 3
+    return (text[:end], text[end:].lstrip()) if end else ("", text)
+
+
+def millis(stamp: Any) -> int | None:
+    """An ISO 8601 time or a Unix time, in Unix milliseconds. None if it is neither."""
+    if isinstance(stamp, str):
+        try:
+            moment = datetime.fromisoformat(stamp)
+        except ValueError:
+            return None
+        stamp = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
+    elif type(stamp) not in (int, float):
+        return None
+    elif stamp < 1e11:  # 1973 in milliseconds, the year 5138 in seconds
+        stamp *= 1000
+    return int(stamp) if 0 < stamp < _YEAR_10000 else None
+
+
+def count(*numbers: Any) -> int:
+    """The sum of the token counts that are plausible."""
+    return sum([number for number in numbers if type(number) is int and 0 < number < 1 << 40])
+
+
+def _target(arguments: Any, key: str) -> str:
+    if not isinstance(arguments, dict):
+        return _first_line(arguments)
+    if target := _first_line(arguments.get(key)):
+        return target
+    for fallback in (*_FALLBACK_KEYS, *sorted(arguments)):
+        if target := _first_line(arguments.get(fallback)):
+            return target
+    return ""
+
+
+def _first_line(value: Any) -> str:
+    line = _FIRST_LINE.search(value) if isinstance(value, str) else None
+    return " ".join(line[0].split()) if line else ""
+
+
+def _text_of_part(part: Any) -> str:
+    if not isinstance(part, dict):
+        return part if isinstance(part, str) else ""
+    if isinstance(text := part.get("text"), str):
+        return text
+    return IMAGE if part.get("type") in ("image", "input_image") else ""

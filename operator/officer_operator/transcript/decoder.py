@@ -1,0 +1,157 @@
+"""Turns the bytes of complete lines into `Line`s. Each harness supplies what one record means.
+
+A line's events depend only on the file's first line and the LOOK_BACK lines before it. So a decoder that
+is fed just those gives the same events as one that read the file from its start, and positions stay stable.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, ClassVar, Final, Generic, TypeVar
+
+import msgspec
+
+from officer_operator.transcript.events import CORRUPT, MAX_EVENTS_PER_LINE, TOO_LONG, Event, Line, Record
+
+LOOK_BACK: Final = 50_000
+MAX_LINE_BYTES: Final = 32 << 20
+
+_MAX_UNKNOWN_TYPES: Final = 100
+_UNREADABLE: Final = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_ESCAPES: Final = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f][0-9a-f]{2}))", re.IGNORECASE)
+_PADDING: Final = "\ufeff\0 \t\r\n"
+_ANY: Final = msgspec.json.Decoder()
+
+Row = TypeVar("Row")
+
+
+@dataclass(frozen=True)
+class Options:
+    whole: bool = False
+    """Keep what is never forwarded: injected text, and the input of a call that has a target."""
+    sidechains: bool = False
+    """Read a sub-agent's records too."""
+    deliveries: bool = False
+    """Give channel deliveries as DELIVERY events."""
+
+
+def parse(line: bytes | memoryview | str, parser: msgspec.json.Decoder[Any] = _ANY) -> Any:
+    """A line's JSON, mended if it has bad UTF-8, a lone surrogate or a BOM. None if it is beyond repair."""
+    try:
+        return parser.decode(line)
+    except _UNREADABLE:
+        text = line if isinstance(line, str) else str(line, "utf-8", "replace")
+    try:
+        return parser.decode(
+            _ESCAPES.sub(lambda found: "\ufffd" if found[1] else found[0], text).strip(_PADDING)
+        )
+    except _UNREADABLE:
+        return None
+
+
+class Recent:
+    """Remembers keys for LOOK_BACK lines, in bounded memory."""
+
+    def __init__(self) -> None:
+        self._young: dict[int, int] = {}
+        self._old: dict[int, int] = {}
+        self._turnover = LOOK_BACK
+
+    def repeats(self, key: object, number: int) -> bool:
+        """Notes the key at line `number`, and says whether a recent line had it too."""
+        if number > self._turnover:
+            self._old, self._young, self._turnover = self._young, {}, number + LOOK_BACK
+        digest = hash(key)
+        last = self._young.get(digest) or self._old.get(digest)
+        self._young[digest] = number
+        return last is not None and number - last <= LOOK_BACK
+
+
+class Decoder(ABC, Generic[Row]):
+    """Reads one transcript, in order."""
+
+    parser: ClassVar[msgspec.json.Decoder[Any]]
+    """Parses a line into a `Row`: a struct with only the fields that matter, since skipping is fast."""
+    conversation_types: ClassVar[frozenset[str]] = frozenset()
+    """A record of such a `type` that does not fit `Row` is corrupt. Any other is merely unknown."""
+
+    def __init__(self, options: Options | None = None) -> None:
+        self.options = options or Options()
+        self.unknown: Counter[str] = Counter()
+        """How many records of each type that we do not know were passed over."""
+        self.number = 0
+        """How many lines were fed."""
+
+    @abstractmethod
+    def read(self, row: Row, end: int) -> Line | None:
+        """What a record says, or None if it has neither events nor tokens."""
+
+    def link(self, row: Row, record: Record) -> None:  # noqa: B027 (a flat transcript has no links)
+        """Sets the record's place in the conversation's tree."""
+
+    def lines(self, data: bytes, start: int = 0) -> list[Line]:
+        """The lines that have events, tokens or a fault. `data` lies at offset `start`.
+
+        An unfinished last line is left alone: feed it again once it has its newline.
+        """
+        lines = []
+        view, find, decode, read = memoryview(data), data.find, self.parser.decode, self.read
+        begin = 0
+        while end := find(b"\n", begin) + 1:
+            self.number += 1
+            try:
+                line = read(decode(view[begin:end]), start + end)
+            except _UNREADABLE:
+                line = self._read_with_care(view[begin:end], start + end)[1]
+            if line is not None:
+                lines.append(line if len(line.events or ()) <= MAX_EVENTS_PER_LINE else _too_long(line.end))
+            begin = end
+        return lines
+
+    def records(self, data: bytes, start: int = 0) -> list[Record]:
+        """As `lines`, with each one's links, and with the silent records that a chain passes through."""
+        records = []
+        begin = 0
+        while end := data.find(b"\n", begin) + 1:
+            self.number += 1
+            row, line = self._read_with_care(memoryview(data)[begin:end], start + end)
+            record = Record(*msgspec.structs.astuple(line)) if line else Record(start + end)
+            if row is not None:
+                self.link(row, record)
+            if line or record.id:
+                records.append(record)
+            begin = end
+        return records
+
+    def skip(self, end: int) -> Line:
+        """Stands in for a line over MAX_LINE_BYTES."""
+        self.number += 1
+        return _too_long(end)
+
+    def count_unknown(self, name: object) -> None:
+        name = str(name)[:64]
+        self.unknown[name if name in self.unknown or len(self.unknown) < _MAX_UNKNOWN_TYPES else "…"] += 1
+
+    def _read_with_care(self, raw: memoryview, end: int) -> tuple[Row | None, Line | None]:
+        try:
+            if (row := parse(raw, self.parser)) is not None:
+                return row, self.read(row, end)
+        except _UNREADABLE:
+            return None, Line(end, fault=CORRUPT)
+        if not str(raw, "utf-8", "replace").strip(_PADDING):
+            return None, None
+        value = parse(raw)
+        name = value.get("type") if isinstance(value, dict) else None
+        if isinstance(name, str) and name not in self.conversation_types:
+            self.count_unknown(name)
+            return None, None
+        return None, Line(end, fault=CORRUPT)
+
+
+def line_of(end: int, at: int | None, events: list[Event], tokens: int = 0) -> Line | None:
+    return Line(end, at, events or None, tokens) if events or tokens else None
+
+
+def _too_long(end: int) -> Line:
+    return Line(end, fault=TOO_LONG)
