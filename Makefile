@@ -28,3 +28,6 @@ $(VENV)/.%: pyproject.toml | $(BIN)/pip
 	@echo "Installing officer-operator[$*] into $(VENV) ..."
 	@$(BIN)/pip install --quiet --editable '.[$*]'
 	@touch $@
+
+crds: $(VENV)/.dev ## Regenerate crds/ from the models
+	$(BIN)/officerctl crds --directory crds

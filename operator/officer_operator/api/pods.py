@@ -1,0 +1,90 @@
+"""The little of a pod that we keep, as a cluster can hold very many."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple, Self
+
+from msgspec import Struct
+
+from officer_operator.api.names import ITEM_ANNOTATION
+
+Json = Mapping[str, Any]
+
+
+class SecretUse(NamedTuple):
+    name: str
+    key: str | None
+    """None means all of them."""
+
+
+class Pod(Struct, frozen=True, gc=False):
+    namespace: str
+    name: str
+    uid: str
+    created: datetime
+    labels: dict[str, str]
+    item: str | None
+    owner_kind: str | None
+    ip: str | None
+    phase: str
+    deleting: bool
+    restarts: int
+    images: tuple[str, ...]
+    secrets: tuple[SecretUse, ...]
+    config_maps: tuple[str, ...]
+
+    @property
+    def finished(self) -> bool:
+        return self.phase in ("Succeeded", "Failed")
+
+    @classmethod
+    def from_api(cls, body: Json) -> Self:
+        meta, spec, status = body["metadata"], body["spec"], body.get("status", {})
+        owners = meta.get("ownerReferences", ())
+        states = (*status.get("containerStatuses", ()), *status.get("initContainerStatuses", ()))
+        return cls(
+            namespace=sys.intern(meta["namespace"]),
+            name=meta["name"],
+            uid=meta["uid"],
+            created=datetime.fromisoformat(meta["creationTimestamp"]),
+            labels={sys.intern(key): sys.intern(value) for key, value in meta.get("labels", {}).items()},
+            item=meta.get("annotations", {}).get(ITEM_ANNOTATION),
+            owner_kind=next((owner["kind"] for owner in owners if owner.get("controller")), None),
+            ip=status.get("podIP"),
+            phase=status.get("phase", "Pending"),
+            deleting="deletionTimestamp" in meta,
+            restarts=sum(state.get("restartCount", 0) for state in states),
+            images=tuple(sys.intern(container.get("image", "")) for container in containers(spec)),
+            secrets=tuple(dict.fromkeys(secrets_used(spec))),
+            config_maps=tuple(dict.fromkeys(config_maps_used(spec))),
+        )
+
+
+def containers(spec: Json) -> list[Json]:
+    kinds = ("containers", "initContainers", "ephemeralContainers")
+    return [container for kind in kinds for container in spec.get(kind) or ()]
+
+
+def secrets_used(spec: Json) -> Iterator[SecretUse]:
+    """What a pod spec's containers receive. Image pull Secrets go to the kubelet alone."""
+    for ref in _references(spec, "secret"):
+        name = ref.get("name") or ref.get("secretName", "")
+        keys = [ref["key"]] if "key" in ref else [item["key"] for item in ref.get("items") or ()]
+        yield from (SecretUse(name, key) for key in keys or [None])
+
+
+def config_maps_used(spec: Json) -> Iterator[str]:
+    return (ref.get("name", "") for ref in _references(spec, "configMap"))
+
+
+def _references(spec: Json, kind: str) -> Iterator[Json]:
+    """Secrets and ConfigMaps reach a container in the same four ways."""
+    holders: list[tuple[Json, str]] = []
+    for container in containers(spec):
+        holders += [(env.get("valueFrom") or {}, f"{kind}KeyRef") for env in container.get("env") or ()]
+        holders += [(source, f"{kind}Ref") for source in container.get("envFrom") or ()]
+    for volume in spec.get("volumes") or ():
+        projected = (volume.get("projected") or {}).get("sources") or ()
+        holders += [(source, kind) for source in (volume, *projected)]
+    return (holder[key] for holder, key in holders if holder.get(key))
