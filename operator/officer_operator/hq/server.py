@@ -1,0 +1,55 @@
+"""Puts HQ together, and serves until SIGTERM."""
+
+import asyncio
+import logging
+import signal
+
+from aiohttp import web
+
+from officer_operator.errors import OfficerError
+from officer_operator.hq.news import News
+from officer_operator.hq.rules import MAX_POST_BYTES
+from officer_operator.hq.settings import Settings
+from officer_operator.hq.store.access import Store
+from officer_operator.hq.tokens import Tokens
+from officer_operator.hq.viewers import Viewers
+from officer_operator.hq.web import api, guard, posts, service
+from officer_operator.hq.web.context import HQ, Parts
+
+log = logging.getLogger(__name__)
+
+
+def application(hq: Parts) -> web.Application:
+    app = web.Application(middlewares=[guard.guard], client_max_size=MAX_POST_BYTES)
+    app[HQ] = hq
+    for module in (posts, service, api):
+        app.add_routes(module.routes)
+    return app
+
+
+async def serve(settings: Settings) -> None:
+    store = Store(settings.data)
+    hq = Parts(settings, store, Tokens(store.reader, settings.tokens), Viewers(store, settings), News())
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    runner = web.AppRunner(application(hq), access_log=None, shutdown_timeout=5)
+    await runner.setup()
+    try:
+        await _listen(runner, *settings.listen)
+        await stop.wait()
+    finally:
+        hq.news.close()
+        await runner.cleanup()
+        await store.close()
+
+
+async def _listen(runner: web.AppRunner, host: str | None, port: int) -> None:
+    try:
+        await web.TCPSite(runner, host, port, backlog=1024).start()
+    except OSError as error:
+        raise OfficerError(f"cannot listen on {host or ''}:{port}: {error.strerror}") from None
+    log.info(
+        "HQ is serving; `officerctl hq password` prints the viewers' password",
+        extra={"host": runner.addresses[0][0], "port": runner.addresses[0][1]},
+    )

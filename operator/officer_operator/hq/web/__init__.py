@@ -1,0 +1,1 @@
+"""HQ over HTTP: the routes that take posts, the read API and the pages."""
