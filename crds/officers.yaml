@@ -267,8 +267,9 @@ spec:
                 items:
                   properties:
                     regex:
-                      description: Searched for in each container's image, in RE2 syntax.
-                      maxLength: 1024
+                      description: Searched for in each container's image, in RE2 syntax. The first entry that matches
+                        an image counts.
+                      maxLength: 256
                       minLength: 1
                       type: string
                     schemaVersion:
@@ -280,6 +281,9 @@ spec:
                   - regex
                   - schemaVersion
                   type: object
+                  x-kubernetes-validations:
+                  - message: regex must be in RE2 syntax, and not match the empty text
+                    rule: '!''''.matches(self.regex)'
                 maxItems: 100
                 type: array
               config:
@@ -377,6 +381,33 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              appliedSchemaVersion:
+                type: integer
+                description: The schema of the published config. A consumer pod below it is refused.
+              appliedConfig:
+                type: string
+                description: The published officer.json. A deleted or edited ConfigMap is restored from it.
+              configChangedAt:
+                format: date-time
+                type: string
+                description: When the published config last changed under running consumers.
+              outdatedConsumers:
+                items:
+                  type: string
+                type: array
+                description: Up to 20 consumer pods that started before the current config. Restarting them is up
+                  to you.
+              fenceSchemaVersion:
+                type: integer
+                description: The schema that is about to be published. A consumer pod below it is refused already.
+              fencedAt:
+                format: date-time
+                type: string
+                description: Since when the fence has stood. The config waits for pod creations that began before.
+              wakingUntil:
+                format: date-time
+                type: string
+                description: Until when workloads whose pods may have been refused are prompted to try again.
               instances:
                 default: 0
                 description: How many of the officer's pods are not finished.
@@ -385,13 +416,6 @@ spec:
                 default: 0
                 description: How many of its ClaimedItems are not finished.
                 type: integer
-              appliedSchemaVersion:
-                type: integer
-                description: The schema of the published config. A consumer pod below it is refused.
-              fencedAt:
-                format: date-time
-                type: string
-                description: When appliedSchemaVersion was raised, while the config waits for pod creations in flight.
             type: object
             description: What the operator has seen and done.
             default:

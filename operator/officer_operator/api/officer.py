@@ -153,10 +153,13 @@ class Instances(Spec):
 
 
 class ImageSchema(Spec):
-    regex: Regex
-    """Searched for in each container's image, in RE2 syntax."""
+    regex: Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_compiles)]
+    """Searched for in each container's image, in RE2 syntax. The first entry that matches an image counts."""
     schema_version: SchemaVersion
     """The highest schema that such an image reads."""
+
+    # The admission policy runs this regex, and lets a pod in if it cannot: so the API server tries it first.
+    rules = (Rule("regex must be in RE2 syntax, and not match the empty text", "!''.matches(self.regex)"),)
 
 
 # CEL cannot see the keys of a free-form object, so the reserved ones are declared in order to be refused.
@@ -245,15 +248,28 @@ class OfficerSpec(Spec):
         return self.transcript.enabled and self.transcript.forwarder == "Consumer"
 
 
-class OfficerStatus(Status):
+class ConfigStatus(Model):
+    applied_schema_version: int | None = None
+    """The schema of the published config. A consumer pod below it is refused."""
+    applied_config: str | None = None
+    """The published officer.json. A deleted or edited ConfigMap is restored from it."""
+    config_changed_at: AwareDatetime | None = None
+    """When the published config last changed under running consumers."""
+    outdated_consumers: list[str] | None = None
+    """Up to 20 consumer pods that started before the current config. Restarting them is up to you."""
+    fence_schema_version: int | None = None
+    """The schema that is about to be published. A consumer pod below it is refused already."""
+    fenced_at: AwareDatetime | None = None
+    """Since when the fence has stood. The config waits for pod creations that began before."""
+    waking_until: AwareDatetime | None = None
+    """Until when workloads whose pods may have been refused are prompted to try again."""
+
+
+class OfficerStatus(ConfigStatus, Status):
     instances: int = 0
     """How many of the officer's pods are not finished."""
     claims: int = 0
     """How many of its ClaimedItems are not finished."""
-    applied_schema_version: int | None = None
-    """The schema of the published config. A consumer pod below it is refused."""
-    fenced_at: AwareDatetime | None = None
-    """When appliedSchemaVersion was raised, while the config waits for pod creations in flight."""
 
 
 class Officer(Model):
