@@ -1,6 +1,7 @@
 """Makes events from what a harness recorded: cuts bodies, picks a call's target, reads times."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, Final
 
@@ -85,7 +86,24 @@ def call(tool_id: str | None, tool: str | None, arguments: Any, *, whole: bool, 
         event.input, input_bytes = clip(msgspec.json.encode(arguments).decode())
         if not target:
             event.full_bytes = input_bytes
+        elif input_bytes:
+            event.input = clip(abridge(arguments, MAX_TEXT_BYTES // 16))[0]
     return event
+
+
+def abridge(value: Any, limit: int) -> str:
+    """JSON text in which every string is cut to `limit` bytes, so that no field crowds out the others."""
+
+    def shorten(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: shorten(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [shorten(inner) for inner in value]
+        return clip(value, limit)[0] if isinstance(value, str) else value
+
+    with suppress(RecursionError):
+        value = shorten(value)
+    return msgspec.json.encode(value).decode()
 
 
 def result(tool_id: str | None, output: str, *, ok: bool) -> Event:

@@ -87,7 +87,7 @@ class Decoder(ABC, Generic[Row]):
     def read(self, row: Row, end: int) -> Line | None:
         """What a record says, or None if it has neither events nor tokens."""
 
-    def link(self, row: Row, record: Record) -> None:  # noqa: B027 (a flat transcript has no links)
+    def link(self, row: Row, record: Record) -> None:
         """Sets the record's place in the conversation's tree."""
 
     def lines(self, data: bytes, start: int = 0) -> list[Line]:

@@ -1,6 +1,6 @@
 """Reads a transcript file from start to end, compressed or not, in bounded memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -13,7 +13,7 @@ from officer_operator.transcript.events import Line
 from officer_operator.transcript.harness import Harness, Identity
 from officer_operator.transcript.harnesses import HARNESSES, detect, identify, objects
 
-BLOCK_BYTES: Final = 1 << 20
+BLOCK_BYTES: Final = 256 << 10
 
 _ZSTD_MAGIC: Final = b"\x28\xb5\x2f\xfd"
 _MAX_HEAD_BYTES: Final = 16 << 20
@@ -97,23 +97,34 @@ def identify_file(path: Path) -> tuple[Harness, Identity]:
         return harness, identity
 
 
+def identify_head(harness: Harness, content: Iterable[Block]) -> Identity:
+    """Reads only as far as the record that tells whether the file is a sub-agent's."""
+    identity = Identity()
+    for block in content:
+        for record in objects(block.data):
+            harness.identify(record, identity)
+            if identity.subagent is not None:
+                return identity
+        if block.end > _MAX_HEAD_BYTES:
+            break
+    return identity
+
+
 def _recognise(path: Path, content: Iterator[Block]) -> tuple[Harness, Identity, Iterator[Block]]:
     """Looks past leading bookkeeping, and gives the content back whole."""
     head: list[Block] = []
-    harness = None
-    identity = Identity()
-    for block in content:
-        head.append(block)
-        if harness := harness or detect(block.data):
-            for record in objects(block.data):
-                harness.identify(record, identity)
-                if identity.subagent is not None:
-                    break
-        if identity.subagent is not None or sum(len(held.data) for held in head) > _MAX_HEAD_BYTES:
+
+    def kept() -> Iterator[Block]:
+        for block in content:
+            head.append(block)
+            yield block
+
+    for block in kept():
+        if harness := detect(block.data):
+            return harness, identify_head(harness, chain(head.copy(), kept())), chain(head, content)
+        if sum(len(held.data) for held in head) > _MAX_HEAD_BYTES:
             break
-    if harness is None:
-        raise OfficerError(f"{path} is not a transcript: {_why_not(head[0].data if head else None)}")
-    return harness, identity, chain(head, content)
+    raise OfficerError(f"{path} is not a transcript: {_why_not(head[0].data if head else None)}")
 
 
 def _why_not(data: bytes | None) -> str:

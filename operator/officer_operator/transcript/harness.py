@@ -37,6 +37,8 @@ class Process:
     pid: int
     started: int
     """Unix milliseconds."""
+    start_ticks: int = 0
+    """The process's start in clock ticks since boot, as /proc gives it."""
 
 
 @dataclass(frozen=True)

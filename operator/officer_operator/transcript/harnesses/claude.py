@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from officer_operator.transcript import build
 from officer_operator.transcript.decoder import LOOK_BACK, Decoder, Options, Recent, line_of
-from officer_operator.transcript.events import DELIVERY, ERROR, PROMPT, TEXT, Event, Line, Record
+from officer_operator.transcript.events import DELIVERY, ERROR, NOTICE, PROMPT, TEXT, Event, Line, Record
 from officer_operator.transcript.harness import Harness, Identity, Json, Process
 
 _CONVERSATION: Final = frozenset({"user", "assistant", "attachment", "system"})
@@ -189,7 +189,7 @@ class ClaudeDecoder(Decoder[_Row]):
 
     def _once(self, form: str, events: list[Event]) -> list[Event]:
         """What is typed mid-turn can be recorded both as an attachment and as a user line."""
-        if not events or not events[-1].text:
+        if not events or events[-1].kind not in (PROMPT, NOTICE):
             return events
         text = hash(events[-1].text.strip())
         twin = self._unanswered.pop(("user" if form == "attachment" else "attachment", text), None)
@@ -240,7 +240,9 @@ def _session_id(path: PurePath) -> str:
 def _processes(record: Any) -> list[Process]:
     match record:
         case {"sessionId": str(session), "pid": int(pid)}:
-            return [Process(session, pid, build.millis(record.get("startedAt")) or 0)]
+            ticks = str(record.get("procStart"))[:20]
+            started = build.millis(record.get("startedAt")) or 0
+            return [Process(session, pid, started, int(ticks) if ticks.isdecimal() else 0)]
     return []
 
 

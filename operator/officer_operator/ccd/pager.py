@@ -1,0 +1,101 @@
+"""Reads a page of lines from any position, with the same events as a read from the start would give."""
+
+import asyncio
+import time
+from typing import Any, Final, NamedTuple
+
+from officer_operator.ccd import plain
+from officer_operator.ccd.source import Source
+from officer_operator.transcript.decoder import Decoder, Options
+from officer_operator.transcript.events import Line
+from officer_operator.transcript.harness import Harness
+
+PAGE_BYTES: Final = 4 << 20
+PAGE_LINES: Final = 2000
+
+_MAX_SKIP_SECONDS: Final = 3
+_KEPT_DECODERS: Final = 3
+
+
+class Place(NamedTuple):
+    session: str
+    position: int
+    fingerprint: str
+
+
+class Pager:
+    """Keeps the decoder that each page ended with, so that only a reader's first page needs a look back."""
+
+    def __init__(self, harness: Harness) -> None:
+        self._harness = harness
+        self._decoders: dict[tuple[Place, bool], Decoder[Any]] = {}
+        self._unfinished: tuple[Place, int, str] | None = None
+
+    async def read(self, source: Source, start: Place, stop: int, since: int = 0) -> tuple[list[Line], Place]:
+        """A page with the additions. It leaves out leading lines that are older than `since`."""
+        if not self.first_end(source, start, stop):
+            return [], start
+        return await self._read(source, start, stop, Options(), since)
+
+    async def read_plain(self, source: Source, start: Place, stop: int) -> tuple[list[Line], Place]:
+        first_end = self.first_end(source, start, stop)
+        if not first_end:
+            return [], start
+        window_end = min(stop, start.position + plain.WINDOW_BYTES)
+        lines, end = await self._read(source, start, max(first_end, window_end), Options(whole=True))
+        return plain.capped(lines) if first_end <= window_end else [], end
+
+    def first_end(self, source: Source, start: Place, stop: int) -> int | None:
+        """Where the next line ends, if by `stop`. A long unfinished line is searched only once."""
+        if start.position >= stop:
+            return None
+        searched = start.position
+        if self._unfinished:
+            place, size, fingerprint = self._unfinished
+            if place == start and size <= source.size and source.fingerprint(size) == fingerprint:
+                searched = size
+        end = source.line_end(searched)
+        if end is None and source.size - start.position > plain.WINDOW_BYTES:
+            self._unfinished = start, source.size, source.fingerprint(source.size)
+        return end if end and end <= stop else None
+
+    async def _read(
+        self, source: Source, start: Place, stop: int, options: Options, since: int = 0
+    ) -> tuple[list[Line], Place]:
+        decoder = self._decoders.pop((start, options.whole), None) or await self._catch_up(
+            source, start, options
+        )
+        skip_until = time.monotonic() + _MAX_SKIP_SECONDS
+        lines: list[Line] = []
+        position, consumed = start.position, 0
+        for block in source.blocks(position, stop):
+            lines += block.decode(decoder)
+            position = block.end
+            consumed += len(block.data)
+            if since:
+                if _drop_older(lines, since) and time.monotonic() < skip_until:
+                    consumed = 0
+                    await asyncio.sleep(0)
+                else:
+                    since = 0
+            if consumed >= PAGE_BYTES or len(lines) >= PAGE_LINES:
+                break
+        end = Place(start.session, position, source.fingerprint(position))
+        self._decoders[end, options.whole] = decoder
+        if len(self._decoders) > _KEPT_DECODERS:
+            del self._decoders[next(iter(self._decoders))]
+        return lines, end
+
+    async def _catch_up(self, source: Source, start: Place, options: Options) -> Decoder[Any]:
+        decoder = self._harness.decoder(options)
+        for block in source.context(start.position):
+            block.decode(decoder)
+            await asyncio.sleep(0)
+        return decoder
+
+
+def _drop_older(lines: list[Line], since: int) -> bool:
+    """Removes the leading lines that are older, and says whether no newer one has come."""
+    newer = next((index for index, line in enumerate(lines) if line.at and line.at >= since), None)
+    del lines[: max((index + 1 for index, line in enumerate(lines[:newer]) if line.at), default=0)]
+    return newer is None

@@ -1,0 +1,202 @@
+"""Answers a read: which conversation, from where, and whether to hold the request."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Final
+
+import msgspec
+
+from officer_operator.ccd import plain
+from officer_operator.ccd.file_store import FileStore
+from officer_operator.ccd.folder import Folder
+from officer_operator.ccd.pager import Pager, Place
+from officer_operator.ccd.readers import Reader, Readers
+from officer_operator.ccd.source import Source, Store
+from officer_operator.ccd.succession import QUIET_SECONDS, Turn
+from officer_operator.ccd.tracker import Tracker
+from officer_operator.transcript.build import clip
+from officer_operator.transcript.events import MAX_TEXT_BYTES, Line
+from officer_operator.transcript.harness import Harness
+from officer_operator.wire.ccd import MAX_REPLY_BYTES, Page, Query
+
+SETTLE_SECONDS: Final = QUIET_SECONDS + 0.2
+"""A harness can write its last lines after the signal to stop."""
+
+_UNSENT_HOLD_SECONDS: Final = 0.25
+_ENVELOPE_BYTES: Final = 4096
+
+
+class NotReady(Exception):
+    """There is no conversation to serve."""
+
+
+class Service:
+    def __init__(self, harness: Harness, root: Path, stale_seconds: float) -> None:
+        folder = Folder(root)
+        self._store: Store = FileStore(harness, folder)
+        self._tracker = Tracker(harness, folder, self._store, stale_seconds)
+        self._pager = Pager(harness)
+        self._readers = Readers()
+        self._now = asyncio.get_running_loop().time
+        self._stopped_at: float | None = None
+        self._closed = False
+        self._reader_done = asyncio.Event()
+
+    def close(self) -> None:
+        """Answers the held reads."""
+        self._closed = True
+        self._tracker.close()
+        self._tracker.wake()
+
+    async def drain(self) -> None:
+        """Returns once no reader lacks the tail."""
+        self._stopped_at = self._now()
+        self._tracker.wake()
+        while self._readers.awaited(self._now()):
+            self._reader_done.clear()
+            await self._reader_done.wait()
+
+    async def answer(self, query: Query, connected: Callable[[], bool]) -> Page:
+        began = self._now()
+        reader = self._readers.arrive(query.reader, began)
+        deadline = began + (query.wait if query.reader and not query.leaving else 0)
+        while True:
+            self._tracker.refresh()
+            unsettled = self._unsettled_seconds()
+            page = await self._page(query, reader)
+            reader.seen = now = self._now()
+            if page and (page.restarted or page.more or page.lines or page.next != query.after):
+                return page
+            if unsettled == 0 and query.unsent:  # or a reader that waits for HQ would spin
+                deadline = min(deadline, began + _UNSENT_HOLD_SECONDS)
+            if now >= deadline or self._closed or not connected() or (unsettled == 0 and not query.unsent):
+                break
+            await self._tracker.wait(min(deadline - now, unsettled or deadline - now))
+        final = unsettled == 0
+        if connected() and (query.leaving or (final and not query.unsent)):
+            reader.done = True
+            self._reader_done.set()
+        if page is None:
+            denied = self._tracker.denied
+            raise NotReady("permission denied under the root" if denied else "there is no conversation yet")
+        page.final = final and bool(query.reader)
+        return page
+
+    def _unsettled_seconds(self) -> float | None:
+        """How long until the last write of a stopping agent is surely in. None if it is not stopping."""
+        if self._stopped_at is None:
+            return None
+        return max(0, max(self._stopped_at, self._tracker.changed_at) + SETTLE_SECONDS - self._now())
+
+    async def _page(self, query: Query, reader: Reader) -> Page | None:
+        succession = self._tracker.succession
+        turn = succession.turn_of(query.session, reader.turn) if query.session else self._first_turn(query)
+        if turn:
+            reader.turn = turn.number
+        if query.after < 0 and query.session and turn is not (succession.turns or [None])[-1]:
+            return await self._restart(query, succession.turns[-1:], abandoned=False)
+        session = turn.session if turn else query.session
+        later = succession.following(turn) if turn else self._turns_after(query)
+        with ExitStack() as stack:
+            # A conversation that we never knew as primary is served only to one who has been in it.
+            source = self._open(session, stack) if turn or query.fingerprint else None
+            if source is None:
+                return await self._restart(query, later, abandoned=bool(query.session))
+            # What was added after a return belongs behind the conversations in between.
+            returns = turn and any(other.session == session for other in later)
+            stop = min(turn.size, source.size) if turn and returns else source.size
+            page = await self._continue(query, session, source, stop)
+        if page and (page.restarted or page.next != query.after):
+            page.more |= bool(later and query.reader)
+            return page
+        return await self._restart(query, later, abandoned=page is None) or page
+
+    def _first_turn(self, query: Query) -> Turn | None:
+        succession = self._tracker.succession
+        if not succession.turns:
+            return None
+        if query.reader and query.since and query.after == 0:
+            return succession.first_since(query.since / 1000)
+        return succession.turns[-1]
+
+    def _turns_after(self, query: Query) -> list[Turn]:
+        """Where a reader goes on from a conversation that is not in the succession."""
+        succession = self._tracker.succession
+        known = self._tracker.conversations.get(query.session)
+        since = known.written if known else query.since / 1000
+        if not (succession.turns and query.reader and since):
+            return succession.turns[-1:]
+        first = succession.first_since(since)
+        return [first, *succession.following(first)]
+
+    def _open(self, session: str, stack: ExitStack) -> Source | None:
+        conversation = self._tracker.conversations.get(session)
+        try:
+            return stack.enter_context(self._store.open(conversation)) if conversation else None
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    async def _continue(self, query: Query, session: str, source: Source, stop: int) -> Page | None:
+        position = source.tail(min(query.backfill, plain.WINDOW_BYTES)) if query.after < 0 else query.after
+        fingerprint = source.fingerprint(position) if position <= source.size else None
+        if fingerprint is None or (query.after > 0 and query.fingerprint not in ("", fingerprint)):
+            if query.reader and source.line_end(0) is None:
+                return None
+            return await self._read(query, source, _start(session, source), stop, restarted=True)
+        return await self._read(query, source, Place(session, position, fingerprint), stop, restarted=False)
+
+    async def _restart(self, query: Query, turns: list[Turn], *, abandoned: bool) -> Page | None:
+        """The first page of the first of these turns that can be read."""
+        for index, turn in enumerate(turns, 1):
+            with ExitStack() as stack:
+                source = self._open(turn.session, stack)
+                if source is None or source.line_end(0) is None:
+                    abandoned = True
+                    continue
+                returns = any(other.session == turn.session for other in turns[index:])
+                stop = min(turn.size, source.size) if returns else source.size
+                page = await self._read(query, source, _start(turn.session, source), stop, restarted=True)
+            if query.reader:
+                page.abandoned = abandoned
+                page.more |= index < len(turns)
+            return page
+        return None
+
+    async def _read(self, query: Query, source: Source, start: Place, stop: int, *, restarted: bool) -> Page:
+        if query.reader:
+            lines, end = await self._pager.read(source, start, stop, 0 if start.position else query.since)
+        else:
+            lines, end = await self._pager.read_plain(source, start, stop)
+            if query.after < 0 and not restarted:
+                lines = plain.newest(lines)
+        if (count := _fit(lines)) < len(lines):
+            lines = lines[:count]
+            end = Place(start.session, lines[-1].end, source.fingerprint(lines[-1].end))
+        page = Page(start.session, end.position, lines)
+        if query.reader:
+            page.fingerprint, page.restarted = end.fingerprint, restarted
+            page.more = self._pager.first_end(source, end, stop) is not None
+        return page
+
+
+def _start(session: str, source: Source) -> Place:
+    return Place(session, 0, source.fingerprint(0))
+
+
+def _fit(lines: list[Line]) -> int:
+    """How many lines one reply holds. A first line that is too large by itself gets shorter bodies."""
+    count, limit = len(lines), MAX_TEXT_BYTES
+    while len(msgspec.json.encode(lines[:count])) > MAX_REPLY_BYTES - _ENVELOPE_BYTES:
+        if count > 1:
+            count //= 2
+            continue
+        limit //= 2
+        for event in lines[0].events or ():
+            event.tool_id = ""
+            for field in ("text", "output", "target", "input", "tool", "status"):
+                shorter, size = clip(getattr(event, field), limit)
+                setattr(event, field, shorter)
+                event.full_bytes = event.full_bytes or size
+    return count

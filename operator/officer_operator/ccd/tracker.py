@@ -1,0 +1,166 @@
+"""Keeps up with what is under the root, and wakes those who wait for news."""
+
+import asyncio
+import heapq
+import logging
+import os
+import time
+from contextlib import suppress
+from pathlib import PurePath
+from typing import Final
+
+from officer_operator.ccd.folder import Folder, Parts, leads_to
+from officer_operator.ccd.liveness import is_running
+from officer_operator.ccd.source import Conversation, Store
+from officer_operator.ccd.succession import Cli, Succession
+from officer_operator.ccd.watch import shared_watcher
+from officer_operator.transcript.decoder import parse
+from officer_operator.transcript.harness import Harness, Process
+
+MAX_FILES: Final = 1000
+"""Only the files written last are kept track of."""
+
+_MAX_RECORD_BYTES: Final = 256 << 10
+_POLL_SECONDS: Final = 0.2
+_RESCAN_SECONDS: Final = 5.0
+"""inotify misses what another machine writes to a network volume, and the death of a process."""
+_MAX_SCAN_SHARE: Final = 0.01
+
+log = logging.getLogger(__name__)
+
+
+class Tracker:
+    def __init__(self, harness: Harness, folder: Folder, store: Store, stale_seconds: float) -> None:
+        self.succession = Succession(store.span, time.time(), stale_seconds)
+        self.conversations: dict[str, Conversation] = {}
+        self.changed_at = 0.0
+        """When a conversation last changed, by the event loop's clock."""
+        self.denied = False
+        """Whether some folder or file could not be read for lack of permission."""
+        self._harness = harness
+        self._folder = folder
+        self._store = store
+        self._records = [PurePath(harness.process_records).parts] if harness.process_records else []
+        self._files: dict[Parts, os.stat_result] = {}
+        self._clis: list[Cli] = []
+        self._sees_processes = False
+        self._touched: set[Parts] = set()
+        self._must_scan = True
+        self._watched = False
+        self._scan_due = 0.0
+        self._loop = asyncio.get_running_loop()
+        self._watcher = shared_watcher(self._loop)
+        self._timer: asyncio.TimerHandle | asyncio.Handle | None = None
+        self._waiters: set[asyncio.Future[None]] = set()
+        self._update()
+
+    def close(self) -> None:
+        self._watcher.forget(self._notice)
+        if self._timer:
+            self._timer.cancel()
+
+    def refresh(self) -> None:
+        """Takes in everything that has happened so far."""
+        self._watcher.drain()
+        if self._touched or self._must_scan:
+            self._update()
+
+    async def wait(self, seconds: float) -> None:
+        """Until something may have changed, or the time is up."""
+        waiter = self._loop.create_future()
+        self._waiters.add(waiter)
+        try:
+            await asyncio.wait([waiter], timeout=seconds)
+        finally:
+            self._waiters.discard(waiter)
+
+    def wake(self) -> None:
+        while self._waiters:
+            self._waiters.pop().set_result(None)
+
+    def _notice(self, path: Parts | None) -> None:
+        if path and not any(leads_to(path, pattern) for pattern in self._store.patterns + self._records):
+            return
+        if not (self._touched or self._must_scan):
+            self._schedule(0)
+        if path in self._files:
+            self._touched.add(path)
+        else:
+            self._must_scan = True
+
+    def _schedule(self, seconds: float) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = self._loop.call_later(seconds, self._update)
+
+    def _update(self) -> None:
+        self._schedule(_RESCAN_SECONDS)  # so that a failure below does not end the updates
+        touched, self._touched = self._touched, set()
+        if self._must_scan or self._loop.time() >= self._scan_due or not all(map(self._restat, touched)):
+            self._scan()
+        conversations = self._store.conversations(self._files)
+        turns = len(self.succession.turns), self.succession.turns[-1:]
+        self.succession.observe(conversations, self._clis, time.time())
+        if conversations != self.conversations:
+            self.conversations, self.changed_at = conversations, self._loop.time()
+            self.wake()
+        if turns != (len(self.succession.turns), self.succession.turns[-1:]):
+            log.info("Serving a conversation", extra={"turn": self.succession.turns[-1].number})
+            self.wake()
+        pause = self._scan_due - self._loop.time()
+        if self.succession.look_again:
+            pause = min(pause, self.succession.look_again - time.time())
+        self._schedule(max(pause, 0) + 0.002)
+
+    def _restat(self, path: Parts) -> bool:
+        with suppress(OSError), self._folder.open(path) as (_, status):
+            self._files[path] = status
+            return True
+        return False
+
+    def _scan(self) -> None:
+        began = time.thread_time()
+        was_denied = self.denied
+        self._must_scan = self._watched = self.denied = False
+        self._files = dict(self._newest(self._store.patterns))
+        self._read_clis()
+        if self._files:
+            self._probe(next(iter(self._files)))
+        if self.denied and not was_denied:
+            log.warning("Permission denied under the root: run the ccd as the agent's user")
+        pause = _RESCAN_SECONDS if self._watched else _POLL_SECONDS
+        self._scan_due = self._loop.time() + max(pause, (time.thread_time() - began) / _MAX_SCAN_SHARE)
+
+    def _newest(self, patterns: list[Parts]) -> list[tuple[Parts, os.stat_result]]:
+        found = self._folder.find(patterns, self._watch, self._deny)
+        return heapq.nlargest(MAX_FILES, found, key=lambda file: file[1].st_mtime)
+
+    def _watch(self, path: Parts, descriptor: int) -> None:
+        watched = self._watcher.watch(descriptor, path, self._notice)
+        self._watched = watched and (self._watched or not path)
+
+    def _deny(self) -> None:
+        self.denied = True
+
+    def _probe(self, path: Parts) -> None:
+        try:
+            with self._folder.open(path):
+                pass
+        except OSError as error:
+            self.denied |= isinstance(error, PermissionError)
+
+    def _read_clis(self) -> None:
+        found: list[tuple[Process, float]] = []
+        for path, _ in self._newest(self._records) if self._records else ():
+            with suppress(OSError), self._folder.open(path) as (descriptor, status):
+                record = parse(os.read(descriptor, _MAX_RECORD_BYTES))
+                if record is None and time.time() - status.st_mtime < _RESCAN_SECONDS:
+                    return  # caught half written: what we knew holds until the write ends
+                found += [(process, status.st_mtime) for process in self._harness.processes(record)]
+        clis = [
+            Cli(process.session, process.started / 1000 or updated, updated, is_running(process))
+            for process, updated in found
+        ]
+        # Once one CLI has been in sight, we share their PID namespace, and those out of sight are dead.
+        self._sees_processes |= any(cli.running for cli in clis)
+        self._clis = [cli for cli in clis if cli.running or not self._sees_processes]

@@ -1,0 +1,80 @@
+"""officerctl read: a transcript file as HQ would get it."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Final
+
+import click
+import msgspec
+
+from officer_operator.cli import terminal
+from officer_operator.transcript.decoder import MAX_LINE_BYTES
+from officer_operator.transcript.events import CORRUPT, TOO_LONG, Line
+
+_LINES_PER_BATCH: Final = 500
+_FAULTS: Final = {CORRUPT: "corrupt", TOO_LONG: f"over {MAX_LINE_BYTES >> 20} MiB"}
+
+
+class Shown(msgspec.Struct, gc=False):
+    kind: str
+    text: str
+    at: datetime | None
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, readable=False, path_type=Path))
+@click.option(
+    "--json", "as_json", is_flag=True, help="One {kind, text, at} a line, as it would be forwarded."
+)
+def command(file: Path, as_json: bool) -> None:
+    """Print a transcript, redacted.
+
+    FILE is from Claude Code, Codex, Grok, Pi or OpenCode. The harness is recognised from its content.
+    """
+    from officer_operator.transcript.files import open_transcript
+
+    faults: Counter[str] = Counter()
+    colour = terminal.wants_colour()
+    encoder = msgspec.json.Encoder()
+    with open_transcript(file) as transcript:
+        for events in _shown(transcript.batches, faults):
+            if as_json:
+                sys.stdout.buffer.write(terminal.harmless_json(encoder.encode_lines(events)))
+            else:
+                texts = [terminal.format_event(one.kind, one.text, one.at, colour=colour) for one in events]
+                terminal.write("".join(f"{text}\n" for text in texts))
+    sys.stdout.flush()
+    for fault, count in faults.items():
+        terminal.warn(f"passed over lines that are {_FAULTS[fault]}: {count}")
+    if unknown := transcript.decoder.unknown:
+        types = ", ".join(f"{name} ({count})" for name, count in unknown.most_common(10))
+        terminal.warn(f"passed over records of unknown types: {types}")
+
+
+def _shown(batches: Iterable[list[Line]], faults: Counter[str]) -> Iterator[list[Shown]]:
+    from officer_operator.forward.render import HQ_KINDS, moment, render
+    from officer_operator.redact import Redactor
+
+    redactor = Redactor()
+    for lines in _regrouped(batches):
+        faults.update([line.fault for line in lines if line.fault])
+        sent = [(event, line.at) for line in lines for event in line.events or () if event.kind in HQ_KINDS]
+        texts = render([event for event, _ in sent], redactor)
+        yield [
+            Shown(HQ_KINDS[event.kind], text, None if at is None else moment(at))
+            for (event, at), text in zip(sent, texts, strict=True)
+        ]
+
+
+def _regrouped(batches: Iterable[list[Line]]) -> Iterator[list[Line]]:
+    """The redactor is several times faster on many texts at once."""
+    lines: list[Line] = []
+    for batch in batches:
+        lines += batch
+        if len(lines) >= _LINES_PER_BATCH:
+            yield lines
+            lines = []
+    yield lines
