@@ -1,1 +1,1 @@
-"""A redacted store of old transcripts, kept by repository."""
+"""A redacted store of transcripts on disk, keyed by each repository's root commit."""
