@@ -6,15 +6,18 @@ import re
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from officer_operator.cli.options import log_level as log_level_option
 from officer_operator.cli.options import parse_listen
 from officer_operator.errors import OfficerError
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 BYTES = {
@@ -65,12 +68,12 @@ def _data_folder(given: Path | None) -> Path:
     return given or home / "officer-operator" / "hq"
 
 
-def _setting(flag: str, **details: Any) -> Any:
+def _setting(flag: str, **details: Any) -> Callable[[F], F]:
     variable = "HQ_" + flag.removeprefix("--").replace("-", "_").upper()
     return click.option(flag, envvar=variable, show_envvar=True, **details)
 
 
-data_option = _setting(
+data_option: Callable[[Callable[..., None]], Callable[..., None]] = _setting(
     "--data",
     type=click.Path(file_okay=False, path_type=Path),
     show_default="~/.local/share/officer-operator/hq",
@@ -111,7 +114,7 @@ data_option = _setting(
 )
 @log_level_option
 @click.pass_context
-def command(ctx: click.Context, data: Path | None, log_level: str, **settings: Any) -> None:
+def command(ctx: click.Context, /, data: Path | None, log_level: str, **settings: Any) -> None:
     """Run the bundled HQ: it stores transcripts and shows them live.
 
     Viewers sign in with HQ_VIEWER_PASSWORD. Without it HQ makes a password, which `hq password` prints.

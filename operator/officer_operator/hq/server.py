@@ -3,17 +3,19 @@
 import asyncio
 import logging
 import signal
+from contextlib import suppress
 
 from aiohttp import web
 
 from officer_operator.errors import OfficerError
+from officer_operator.hq import upkeep
 from officer_operator.hq.news import News
 from officer_operator.hq.rules import MAX_POST_BYTES
 from officer_operator.hq.settings import Settings
 from officer_operator.hq.store.access import Store
 from officer_operator.hq.tokens import Tokens
 from officer_operator.hq.viewers import Viewers
-from officer_operator.hq.web import api, guard, posts, service
+from officer_operator.hq.web import api, guard, html, live, pages, posts, service, sign_in
 from officer_operator.hq.web.context import HQ, Parts
 
 log = logging.getLogger(__name__)
@@ -22,8 +24,10 @@ log = logging.getLogger(__name__)
 def application(hq: Parts) -> web.Application:
     app = web.Application(middlewares=[guard.guard], client_max_size=MAX_POST_BYTES)
     app[HQ] = hq
-    for module in (posts, service, api):
+    for module in (posts, service, api, pages, live, sign_in):
         app.add_routes(module.routes)
+    app.router.add_static("/static", html.STATIC, name="static")
+    app.on_response_prepare.append(guard.add_headers)
     return app
 
 
@@ -35,12 +39,17 @@ async def serve(settings: Settings) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     runner = web.AppRunner(application(hq), access_log=None, shutdown_timeout=5)
     await runner.setup()
+    chores = asyncio.create_task(upkeep.run(store, hq.news, settings), name="hq-upkeep")
+    chores.add_done_callback(lambda _: stop.set())
     try:
         await _listen(runner, *settings.listen)
         await stop.wait()
     finally:
         hq.news.close()
         await runner.cleanup()
+        chores.cancel()
+        with suppress(asyncio.CancelledError):
+            await chores
         await store.close()
 
 

@@ -14,6 +14,7 @@ from officer_operator.hq.tokens import digest
 
 SIGN_IN_SECONDS = 14 * 24 * 3600
 GUESSES_A_MINUTE = 20
+UNGUESSABLE_LENGTH = 32
 
 
 class TooManyGuesses(Exception):
@@ -24,7 +25,10 @@ class Viewers:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store = store
         self._proxies = settings.trusted_proxy
-        self._password = digest(viewer_password(settings.data, settings.viewer_password))
+        password = viewer_password(settings.data, settings.viewer_password)
+        self._password = digest(password)
+        # A limit lets one guesser lock out all who share its proxy, so only a short password has one.
+        self._limit_guesses = len(password) < UNGUESSABLE_LENGTH
         self._wrong: Counter[str | None] = Counter()
         self._counting_since = time.monotonic()
 
@@ -35,7 +39,7 @@ class Viewers:
         if self._wrong[peer] >= GUESSES_A_MINUTE:
             raise TooManyGuesses
         right = hmac.compare_digest(digest(guess.strip()), self._password)
-        if not right:
+        if not right and self._limit_guesses:
             self._wrong[peer] += 1
         return right
 

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from officer_operator.errors import OfficerError
+from officer_operator.hq.store.words import searchable
 
 FILE_NAME = "hq.db"
 APPLICATION_ID = int.from_bytes(b"OfHQ")
@@ -23,10 +24,12 @@ MIGRATIONS = [
             last_seq INTEGER NOT NULL DEFAULT 0,
             received INTEGER NOT NULL DEFAULT 0,
             held INTEGER NOT NULL DEFAULT 0,
+            weight INTEGER NOT NULL DEFAULT 0,
             summary BLOB,
             activity BLOB,
             UNIQUE (officer, collection, name))""",
-        "CREATE INDEX transcripts_by_time ON transcripts (collection, officer, received) WHERE held > 0",
+        """CREATE INDEX transcripts_by_time ON transcripts (officer, collection, received)
+            WHERE (held > 0 OR activity IS NOT NULL)""",
         """CREATE TABLE events (
             id INTEGER PRIMARY KEY,
             transcript INTEGER NOT NULL,
@@ -40,7 +43,7 @@ MIGRATIONS = [
             text TEXT NOT NULL)""",
         "CREATE INDEX events_in_order ON events (transcript, seq, marks)",
         "CREATE UNIQUE INDEX events_by_key ON events (transcript, key) WHERE key IS NOT NULL",
-        "CREATE VIRTUAL TABLE search USING fts5 (text, content=events, content_rowid=id, columnsize=0)",
+        "CREATE VIRTUAL TABLE search USING fts5 (text, scope, content='', columnsize=0)",
         "CREATE TABLE search_progress (indexed_to INTEGER NOT NULL)",
         "INSERT INTO search_progress VALUES (0)",
         "CREATE TABLE tokens (digest BLOB PRIMARY KEY, officer TEXT NOT NULL) WITHOUT ROWID",
@@ -56,6 +59,7 @@ def connect(data: Path) -> sqlite3.Connection:
     db.execute("PRAGMA synchronous = FULL")  # a commit returns only once it is on the disk
     db.execute("PRAGMA journal_size_limit = 16777216")
     db.execute("PRAGMA temp_store = MEMORY")  # the image has no writable /tmp
+    db.create_function("searchable", 1, searchable, deterministic=True)
     return db
 
 
@@ -98,6 +102,11 @@ def back_up(data: Path, target: Path) -> None:
     """Copies one consistent moment of a database, which may be in use, into the empty file `target`."""
     with explained(target), closing(prepare(data, create=False)) as db:
         db.execute("VACUUM INTO ?", (str(target),))
+
+
+def used_bytes(db: sqlite3.Connection) -> int:
+    pages = number(db, "PRAGMA page_count") - number(db, "PRAGMA freelist_count")
+    return pages * number(db, "PRAGMA page_size")
 
 
 def number(db: sqlite3.Connection, query: str, *values: object) -> int:

@@ -5,20 +5,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from officer_operator.hq.store.transcripts import (
-    COLUMNS,
     EPOCH,
     MILLISECOND,
     Address,
     Transcript,
     find,
-    from_row,
 )
 from officer_operator.wire.hq import MAX_SEQ
-from officer_operator.wire.viewer import Collection, EventPage, StoredEvent
+from officer_operator.wire.viewer import EventPage, StoredEvent
 
-EVENT_COLUMNS = "seq, at, kind, text, instance"
+EVENT_COLUMNS = "seq, at, kind, text, events.instance"
 
 
 class Span(Struct, frozen=True):
@@ -29,6 +28,16 @@ class Span(Struct, frozen=True):
     before: int = MAX_SEQ + 1
     marks: int = -1
     last: bool = False
+
+
+class Window(Struct):
+    transcript: Transcript | None
+    events: list[StoredEvent]
+    before: int | None
+    """The `before` of the earlier page, if there is one."""
+    after: int | None
+    """The `after` of the later page, if there is one."""
+    end: int
 
 
 def event_from_row(row: Sequence[Any]) -> StoredEvent:
@@ -52,16 +61,14 @@ def page(db: sqlite3.Connection, address: Address, span: Span) -> tuple[Transcri
     return transcript, events(db, transcript, span)
 
 
-def officers(db: sqlite3.Connection, collection: Collection) -> dict[str, int]:
-    """How many transcripts each officer has, the last heard from first."""
-    query = """SELECT officer, count(*) FROM transcripts WHERE collection = ? AND held > 0
-               GROUP BY officer ORDER BY max(received) DESC"""
-    return dict(db.execute(query, (collection,)))
-
-
-def latest(
-    db: sqlite3.Connection, officer: str, collection: Collection, limit: int, skip: int = 0
-) -> list[Transcript]:
-    query = f"""SELECT {COLUMNS} FROM transcripts INDEXED BY transcripts_by_time
-                WHERE collection = ? AND officer = ? AND held > 0 ORDER BY received DESC LIMIT ? OFFSET ?"""
-    return [from_row(row) for row in db.execute(query, (collection, officer, limit, skip))]
+def window(db: sqlite3.Connection, address: Address, span: Span, around: int) -> Window:
+    """What one page shows: the span, or as many events with the seq `around` near their start."""
+    transcript = find(db, address)
+    if around:
+        lead = events(db, transcript, replace(span, limit=span.limit // 4, before=around, last=True)).events
+        span = replace(span, after=(lead[0].seq if lead else around) - 1, last=False)
+    shown = events(db, transcript, span).events
+    first, last = (shown[0].seq, shown[-1].seq) if shown else (span.after + 1, min(span.after, span.before))
+    earlier = events(db, transcript, Span(0, before=first, marks=span.marks)).more
+    later = events(db, transcript, Span(0, after=last, marks=span.marks)).more
+    return Window(transcript, shown, first if earlier else None, last if later else None, last)

@@ -15,7 +15,7 @@ from officer_operator.wire.viewer import Collection, transcript_path
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 MILLISECOND = timedelta(milliseconds=1)
-COLUMNS = "id, officer, collection, name, instance, last_seq, received, held, summary, activity"
+COLUMNS = "id, officer, collection, name, instance, last_seq, received, held, weight, summary, activity"
 
 
 class Address(NamedTuple):
@@ -36,14 +36,20 @@ class Transcript(msgspec.Struct):
     received: int
     """When HQ last took something for it, in Unix milliseconds."""
     held: int
+    weight: int
     summary: Summary
     seat: SeatState | None
 
 
+def weight_of(text: str) -> int:
+    """An event's share of the file, roughly: its text, its other columns and their indexes."""
+    return len(text) + 100
+
+
 def from_row(row: Sequence[Any]) -> Transcript:
-    summary = msgspec.json.decode(row[8], type=Summary) if row[8] else Summary()
-    seat = msgspec.json.decode(row[9], type=SeatState) if row[9] else None
-    return Transcript(row[0], Address(*row[1:4]), row[4], row[5], row[6], row[7], summary, seat)
+    summary = msgspec.json.decode(row[9], type=Summary) if row[9] else Summary()
+    seat = msgspec.json.decode(row[10], type=SeatState) if row[10] else None
+    return Transcript(row[0], Address(*row[1:4]), row[4], row[5], row[6], row[7], row[8], summary, seat)
 
 
 def find(db: sqlite3.Connection, address: Address) -> Transcript | None:
@@ -60,12 +66,14 @@ def by_id(db: sqlite3.Connection, transcript_id: int) -> Transcript:
 def save(db: sqlite3.Connection, transcript: Transcript) -> None:
     db.execute(
         """UPDATE transcripts
-           SET instance = ?, last_seq = ?, received = ?, held = ?, summary = ?, activity = ? WHERE id = ?""",
+           SET instance = ?, last_seq = ?, received = ?, held = ?, weight = ?, summary = ?, activity = ?
+           WHERE id = ?""",
         (
             transcript.instance,
             transcript.last_seq,
             transcript.received,
             transcript.held,
+            transcript.weight,
             msgspec.json.encode(transcript.summary),
             transcript.seat and msgspec.json.encode(transcript.seat),
             transcript.id,
@@ -112,6 +120,7 @@ def _append(
         at, marks = (event.at - EPOCH) // MILLISECOND, marks_of(event.kind, event.text)
         values += seq, at, marks, event.kind, key, event.text
         counted.append((seq, at, marks))
+        transcript.weight += weight_of(event.text)
     if fresh:
         # One statement for the batch: each further one would hand the GIL over and wait to get it back.
         db.execute(

@@ -7,18 +7,22 @@ from typing import cast
 import msgspec
 from aiohttp import web
 
+from officer_operator.hq import upkeep
 from officer_operator.hq.news import News
 from officer_operator.hq.settings import Settings
+from officer_operator.hq.store import search
 from officer_operator.hq.store.access import Store
 from officer_operator.hq.store.reads import Span
 from officer_operator.hq.store.summary import MARKS
 from officer_operator.hq.store.transcripts import Address
+from officer_operator.hq.store.words import Query
 from officer_operator.hq.tokens import Tokens
 from officer_operator.hq.viewers import Viewers
 from officer_operator.wire.hq import MAX_SEQ
 from officer_operator.wire.viewer import Collection
 
-TRANSCRIPT = "/officers/{officer:[^/]+}/{collection:items|seats}/{name:[^/]+}"
+OFFICER = "/officers/{officer:[^/]+}"
+TRANSCRIPT = OFFICER + "/{collection:items|seats}/{name:[^/]+}"
 
 
 @dataclass(frozen=True)
@@ -56,16 +60,12 @@ def address_of(request: web.Request) -> Address:
     return Address(path["officer"], cast(Collection, path["collection"]), path["name"])
 
 
-def whole_number(name: str, given: str | None, default: int, most: int = MAX_SEQ + 1) -> int:
-    if not given:
+def number_in(request: web.Request, name: str, default: int, most: int = MAX_SEQ + 1) -> int:
+    if not (given := request.query.get(name)):
         return default
     if given.isascii() and given.isdigit() and len(given) < 20 and int(given) <= most:
         return int(given)
     raise Refusal(400, "bad_request", f"{name} must be a whole number from 0 to {most}")
-
-
-def number_in(request: web.Request, name: str, default: int, most: int = MAX_SEQ + 1) -> int:
-    return whole_number(name, request.query.get(name), default, most)
 
 
 def kinds_in(request: web.Request) -> list[str]:
@@ -73,6 +73,16 @@ def kinds_in(request: web.Request) -> list[str]:
     if kinds - MARKS.keys():
         raise Refusal(400, "bad_request", f"kind must be among {', '.join(MARKS)}")
     return [kind for kind in MARKS if kind in kinds]
+
+
+async def search_for(request: web.Request, query: Query) -> search.Results:
+    store, given = request.app[HQ].store, request.query
+    within: Address | str | None = given.get("officer")
+    for collection, field in (("items", "item"), ("seats", "seat")):
+        if given.get(field):
+            within = Address(given.get("officer", ""), cast(Collection, collection), given[field])
+    await upkeep.catch_up(store, seconds=0.1)
+    return await store.read(search.find, query, within, number_in(request, "before", MAX_SEQ))
 
 
 def span_in(request: web.Request, limit: int, *, last: bool = False) -> Span:

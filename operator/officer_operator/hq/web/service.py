@@ -4,7 +4,7 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from officer_operator.hq import metrics
-from officer_operator.hq.store import database
+from officer_operator.hq.store import database, search
 from officer_operator.hq.web.context import HQ, json_response
 from officer_operator.wire.viewer import PRODUCT, About
 
@@ -29,4 +29,7 @@ async def ready(request: web.Request) -> web.Response:
 
 @routes.get("/metrics", name="metrics")
 async def scrape(request: web.Request) -> web.Response:
+    store = request.app[HQ].store
+    metrics.DATABASE_BYTES.set(await store.read(database.used_bytes))
+    metrics.UNINDEXED.set(await store.read(search.unindexed))
     return web.Response(body=generate_latest(metrics.REGISTRY), headers={"Content-Type": CONTENT_TYPE_LATEST})
