@@ -53,13 +53,17 @@ def pod_templates(pods: Iterable[Pod]) -> list[Template]:
     return [Template("Pod", p.name, p.labels, p.images, p.config_maps) for p in pods if not p.finished]
 
 
+def template_path(kind: str) -> list[str]:
+    return {"Pod": [], "CronJob": ["spec", "jobTemplate", "spec", "template"]}.get(kind, ["spec", "template"])
+
+
 def template_of(kind: str, body: Json) -> Template | None:
     """None for a pod or workload that will never start a container again."""
     if _is_spent(kind, body):
         return None
     pod = body
-    for key in {"Pod": (), "CronJob": ("jobTemplate", "template")}.get(kind, ("template",)):
-        pod = pod.get("spec", {}).get(key, {})
+    for key in template_path(kind):
+        pod = pod.get(key, {})
     spec = pod.get("spec", {})
     return Template(
         kind,

@@ -1,0 +1,1 @@
+"""Finds faults in manifests, with the operator's own models and decisions."""
