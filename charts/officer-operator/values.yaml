@@ -40,7 +40,7 @@ upgradeCheck:
   enabled: true
 
 rbac:
-  # The ClusterRoles <name>-viewer and <name>-dispatcher, for you to bind.
+  # The ClusterRoles <name>-viewer, <name>-dispatcher and <name>-editor, for you to bind.
   userRoles: true
   # Adds those rights to Kubernetes' own view, edit and admin roles.
   aggregate: true
@@ -53,7 +53,7 @@ resources:
   limits: {memory: 1Gi}
 podAnnotations: {}
 podLabels: {}
-# More environment for the operator, such as HTTPS_PROXY.
+# More environment for the operator, as in a container's spec.
 env: []
 
 # These apply to every pod of the chart. On OpenShift, set the three ids to null.
@@ -101,9 +101,12 @@ networkPolicy:
 # The bundled HQ, for a team that has none.
 hq:
   enabled: false
-  # The Secret that holds HQ's credentials. The chart never makes it: see docs/install.md.
-  # Default: <name>-hq.
-  secretName: ""
+  # A Secret of officers' tokens, each under its id with a dot for the colon. HQ can also issue them.
+  tokensSecret: ""
+  # A Secret whose key `password` viewers sign in with. Default: HQ makes one on its volume.
+  passwordSecret: ""
+  # HQ's other settings, such as HQ_RETAIN_AGE.
+  env: []
   service:
     type: ClusterIP
     port: 8080

@@ -13,7 +13,8 @@
 {{- if .Values.image.digest -}}
 {{ $repository }}@{{ .Values.image.digest }}
 {{- else -}}
-{{ $repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- $tag := .Values.image.tag | default .Chart.AppVersion -}}
+{{ $repository }}:{{ kindIs "string" $tag | ternary $tag (int64 $tag) }}
 {{- end -}}
 {{- end }}
 
@@ -50,4 +51,42 @@ securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
+{{- end }}
+
+{{/* Takes (list $ component). The metadata of a component's object, but for its name. */}}
+{{- define "officer-operator.metadata" -}}
+namespace: {{ quote (first .).Release.Namespace }}
+labels:
+  {{- include "officer-operator.labels" (first .) | nindent 2 }}
+  app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{/* Takes (list $ component). The labels that select a component's pods. */}}
+{{- define "officer-operator.component" -}}
+{{ include "officer-operator.selectorLabels" (first .) }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{/* Takes the port's name. */}}
+{{- define "officer-operator.probes" -}}
+startupProbe:
+  httpGet: {path: /healthz, port: {{ . }}}
+  periodSeconds: 1
+  timeoutSeconds: 5
+  failureThreshold: 300
+readinessProbe:
+  httpGet: {path: /readyz, port: {{ . }}}
+  periodSeconds: 3
+  timeoutSeconds: 5
+livenessProbe:
+  httpGet: {path: /healthz, port: {{ . }}}
+  timeoutSeconds: 5
+  failureThreshold: 6
+{{- end }}
+
+{{/* Annotations for an object whose deletion would take users' data with it. */}}
+{{- define "officer-operator.keep" -}}
+helm.sh/resource-policy: keep
+kustomize.toolkit.fluxcd.io/prune: disabled
+argocd.argoproj.io/sync-options: Prune=false,Delete=false
 {{- end }}
