@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint format crds
+.PHONY: demo test lint format crds e2e image kind-up deploy
 
 demo: $(VENV)/.sandbox ## Run all of it on a local control plane
 	@$(BIN)/officerctl demo
@@ -29,5 +29,20 @@ $(VENV)/.%: pyproject.toml | $(BIN)/pip
 	@$(BIN)/pip install --quiet --editable '.[$*]'
 	@touch $@
 
-crds: $(VENV)/.dev ## Regenerate crds/ from the models
+crds: $(VENV)/.dev ## Regenerate crds/ and the chart's CRDs from the models
 	$(BIN)/officerctl crds --directory crds
+	$(BIN)/officerctl crds --directory charts/officer-operator/files/crds
+
+e2e: $(VENV)/.dev $(VENV)/.e2e ## Run the end-to-end suites, after installing what they need
+	e2e/install-packages
+	$(BIN)/pytest -q e2e --ignore=e2e/bench --durations=10
+
+# IMAGE, BASE and PLATFORM reach these through the environment. HELM_FLAGS go to `helm upgrade --install`.
+image: $(VENV)/.sandbox ## Build the image
+	@$(BIN)/python -m deploy image
+
+kind-up: $(VENV)/.sandbox ## Build, load and install on kind, with the bundled HQ
+	@$(BIN)/python -m deploy kind-up -- $(HELM_FLAGS)
+
+deploy: $(VENV)/.sandbox ## Build, push and install on your cluster: make deploy IMAGE=REGISTRY/NAME:TAG
+	@$(BIN)/python -m deploy deploy -- $(HELM_FLAGS)

@@ -1,0 +1,1 @@
+"""Brings up a cluster with a kubelet, and drives it."""

@@ -1,0 +1,5 @@
+hq:
+  enabled: true
+fenceSeconds: 3
+networkPolicy:
+  enabled: true
