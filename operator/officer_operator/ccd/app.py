@@ -15,6 +15,7 @@ import msgspec
 from aiohttp import web
 
 from officer_operator.ccd.service import NotReady, Service
+from officer_operator.ccd.tracker import describe
 from officer_operator.errors import OfficerError
 from officer_operator.transcript.harnesses import HARNESSES
 from officer_operator.wire.ccd import MAX_WAIT_SECONDS, ROUTE, Failure, Problem, Query
@@ -51,8 +52,8 @@ def create_app(harness: str, root: Path, bearer: str, *, stale_seconds: float = 
             return _json(200, await request.app[SERVICE].answer(query, lambda: request.transport is not None))
         except NotReady as error:
             return _failure(503, "not_ready", str(error))
-        except OSError as error:
-            return _failure(503, "not_ready", f"the transcript is unreadable: {error.strerror}")
+        except (OSError, OfficerError) as error:
+            return _failure(503, "not_ready", describe(error))
 
     async def health(request: web.Request) -> web.Response:
         return web.Response(text="ok\n")

@@ -1,6 +1,5 @@
 """Conversations that are files of JSON lines."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,9 +9,9 @@ from typing import Final
 
 from officer_operator.ccd.compressed import Decompressed
 from officer_operator.ccd.folder import Folder, Parts
-from officer_operator.ccd.source import Conversation, Source, Span
-from officer_operator.transcript.decoder import LOOK_BACK, Options
-from officer_operator.transcript.files import BLOCK_BYTES, Block, blocks, identify_head
+from officer_operator.ccd.source import Conversation, Source, Span, digest
+from officer_operator.transcript.decoder import LOOK_BACK, Block, Options
+from officer_operator.transcript.files import BLOCK_BYTES, blocks, identify_head
 from officer_operator.transcript.harness import Harness
 
 _FINGERPRINT_BYTES: Final = 4096
@@ -82,6 +81,8 @@ class CompressedSource(FileSource):
 
 
 class FileStore:
+    recheck_seconds: tuple[float, ...] = ()
+
     def __init__(self, harness: Harness, folder: Folder) -> None:
         self.patterns = [PurePath(pattern).parts for pattern in harness.sessions]
         self._harness = harness
@@ -122,7 +123,8 @@ class FileStore:
             first_end = source.line_end(0)
             if first_end is None:
                 return None
-            if identify_head(self._harness, source.blocks(0, source.size)).subagent:
+            summary = self._folder.read((*conversation.path[:-1], self._harness.summary))
+            if identify_head(self._harness, source.blocks(0, source.size), summary).subagent:
                 return None
             first = self._times(source.blocks(0, first_end + _SPAN_BYTES))
             last = self._times(source.blocks(source.tail(_SPAN_BYTES), source.size))
@@ -131,10 +133,6 @@ class FileStore:
     def _times(self, content: Iterator[Block]) -> list[int]:
         decoder = self._harness.decoder(Options())
         return [line.at for block in content for line in block.decode(decoder) if line.at]
-
-
-def digest(content: bytes) -> str:
-    return hashlib.blake2b(content, digest_size=12).hexdigest()
 
 
 def _is_compressed(path: Parts) -> bool:

@@ -14,6 +14,9 @@ Parts = tuple[str, ...]
 
 # Opening a FIFO would wait for a writer.
 _FLAGS: Final = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+_FOLDER_FLAGS: Final = _FLAGS | os.O_DIRECTORY
+_ROOT_FLAGS: Final = os.O_RDONLY | os.O_DIRECTORY
+_SMALL_FILE_BYTES: Final = 256 << 10
 
 
 def leads_to(parts: Parts, pattern: Parts) -> bool:
@@ -24,27 +27,31 @@ def leads_to(parts: Parts, pattern: Parts) -> bool:
 class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.denied = False
+        """Set when something cannot be opened for lack of permission."""
 
     @contextmanager
     def open(self, parts: Parts) -> Iterator[tuple[int, os.stat_result]]:
         """A regular file's descriptor and status."""
-        descriptor = os.open(self.root, os.O_RDONLY | os.O_DIRECTORY)
+        with self._parent(parts) as parent:
+            descriptor = self._open(parts[-1], _FLAGS, parent)
         try:
-            for depth, name in enumerate(parts, 1):
-                parent = descriptor
-                descriptor = os.open(
-                    name, _FLAGS | (os.O_DIRECTORY if depth < len(parts) else 0), dir_fd=parent
-                )
-                os.close(parent)
-            status = os.fstat(descriptor)
-            if not stat.S_ISREG(status.st_mode):
-                raise OSError(errno.EINVAL, "Not a regular file")
-            yield descriptor, status
+            yield descriptor, _regular(os.fstat(descriptor))
         finally:
             os.close(descriptor)
 
+    def read(self, parts: Parts) -> bytes:
+        """A small file's content. Nothing if it is missing or no regular file."""
+        with suppress(OSError), self.open(parts) as (descriptor, _):
+            return os.read(descriptor, _SMALL_FILE_BYTES)
+        return b""
+
+    def stat(self, parts: Parts) -> os.stat_result:
+        with self._parent(parts) as parent:
+            return _regular(os.lstat(parts[-1], dir_fd=parent))
+
     def find(
-        self, patterns: list[Parts], entering: Callable[[Parts, int], None], denied: Callable[[], None]
+        self, patterns: list[Parts], entering: Callable[[Parts, int], None]
     ) -> Iterator[tuple[Parts, os.stat_result]]:
         """The regular files that match. `entering` hears of each folder before it is listed."""
 
@@ -52,11 +59,8 @@ class Folder:
             path: str | Path, parent: int | None, parts: Parts
         ) -> Iterator[tuple[Parts, os.stat_result]]:
             try:
-                flags = (_FLAGS if parts else os.O_RDONLY) | os.O_DIRECTORY
-                descriptor = os.open(path, flags, dir_fd=parent)
-            except OSError as error:
-                if isinstance(error, PermissionError):
-                    denied()
+                descriptor = self._open(path, _FOLDER_FLAGS if parts else _ROOT_FLAGS, parent)
+            except OSError:
                 return
             try:
                 entering(parts, descriptor)
@@ -73,3 +77,27 @@ class Folder:
                 os.close(descriptor)
 
         return walk(self.root, None, ())
+
+    @contextmanager
+    def _parent(self, parts: Parts) -> Iterator[int]:
+        descriptor = self._open(self.root, _ROOT_FLAGS, None)
+        try:
+            for name in parts[:-1]:
+                descriptor, above = self._open(name, _FOLDER_FLAGS, descriptor), descriptor
+                os.close(above)
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
+    def _open(self, path: str | Path, flags: int, parent: int | None) -> int:
+        try:
+            return os.open(path, flags, dir_fd=parent)
+        except PermissionError:
+            self.denied = True
+            raise
+
+
+def _regular(status: os.stat_result) -> os.stat_result:
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "Not a regular file")
+    return status

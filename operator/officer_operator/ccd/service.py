@@ -35,7 +35,7 @@ class NotReady(Exception):
 class Service:
     def __init__(self, harness: Harness, root: Path, stale_seconds: float) -> None:
         folder = Folder(root)
-        self._store: Store = FileStore(harness, folder)
+        self._store = _store(harness, folder)
         self._tracker = Tracker(harness, folder, self._store, stale_seconds)
         self._pager = Pager(harness)
         self._readers = Readers()
@@ -79,8 +79,7 @@ class Service:
             reader.done = True
             self._reader_done.set()
         if page is None:
-            denied = self._tracker.denied
-            raise NotReady("permission denied under the root" if denied else "there is no conversation yet")
+            raise NotReady(self._tracker.trouble or "there is no conversation yet")
         page.final = final and bool(query.reader)
         return page
 
@@ -95,7 +94,7 @@ class Service:
         turn = succession.turn_of(query.session, reader.turn) if query.session else self._first_turn(query)
         if turn:
             reader.turn = turn.number
-        if query.after < 0 and query.session and turn is not (succession.turns or [None])[-1]:
+        if query.after < 0 and query.session and [turn] != succession.turns[-1:]:
             return await self._restart(query, succession.turns[-1:], abandoned=False)
         session = turn.session if turn else query.session
         later = succession.following(turn) if turn else self._turns_after(query)
@@ -179,6 +178,14 @@ class Service:
             page.fingerprint, page.restarted = end.fingerprint, restarted
             page.more = self._pager.first_end(source, end, stop) is not None
         return page
+
+
+def _store(harness: Harness, folder: Folder) -> Store:
+    if not harness.database:
+        return FileStore(harness, folder)
+    from officer_operator.ccd.database_store import DatabaseStore
+
+    return DatabaseStore(harness, folder)
 
 
 def _start(session: str, source: Source) -> Place:

@@ -1,12 +1,13 @@
 """What the ccd needs of a conversation, whether it lies in a file or in a database."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from os import stat_result
 from typing import NamedTuple, Protocol
 
 from officer_operator.ccd.folder import Parts
-from officer_operator.transcript.files import Block
+from officer_operator.transcript.decoder import Block
 
 
 class Conversation(NamedTuple):
@@ -54,6 +55,8 @@ class Store(Protocol):
 
     patterns: list[Parts]
     """The files that they lie in."""
+    recheck_seconds: tuple[float, ...]
+    """How long after a write to look again, where what was written does not show at once."""
 
     def conversations(self, files: Mapping[Parts, stat_result]) -> dict[str, Conversation]: ...
 
@@ -62,3 +65,7 @@ class Store(Protocol):
 
     def open(self, conversation: Conversation) -> AbstractContextManager[Source]:
         """Raises OSError if it is gone or unreadable."""
+
+
+def digest(content: bytes) -> str:
+    return hashlib.blake2b(content, digest_size=12).hexdigest()

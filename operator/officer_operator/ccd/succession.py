@@ -131,10 +131,11 @@ class Succession:
         if rival is None:
             return None
         # Two conversations that keep overtaking each other are both live: stay with the one we are in.
-        left = max((past.ended for past in self.turns if past.session == rival.session), default=0)
+        left = max((past.ended for past in self.turns if past.session == rival.id), default=0)
         returned = any(past.session == turn.session for past in self.turns[:-1])
         patience = self._stale_seconds if returned and written - left < self._stale_seconds else QUIET_SECONDS
-        return rival if self._has_come(min(written, rival.written, now) + patience, now) else None
+        skewed = written > now + _CLOCK_SLACK_SECONDS
+        return rival if skewed or self._has_come(written + patience, now) else None
 
     def _newest(self, conversations: Mapping[str, Conversation], since: float) -> Iterable[Conversation]:
         """Those that can be served and are no second CLI's, newest first."""

@@ -5,7 +5,6 @@ import heapq
 import logging
 import os
 import time
-from contextlib import suppress
 from pathlib import PurePath
 from typing import Final
 
@@ -14,13 +13,15 @@ from officer_operator.ccd.liveness import is_running
 from officer_operator.ccd.source import Conversation, Store
 from officer_operator.ccd.succession import Cli, Succession
 from officer_operator.ccd.watch import shared_watcher
+from officer_operator.errors import OfficerError
 from officer_operator.transcript.decoder import parse
 from officer_operator.transcript.harness import Harness, Process
 
 MAX_FILES: Final = 1000
 """Only the files written last are kept track of."""
 
-_MAX_RECORD_BYTES: Final = 256 << 10
+_DENIED: Final = "permission denied under the root: run the ccd as the agent's user"
+_TIMER_SLACK_SECONDS: Final = 0.002
 _POLL_SECONDS: Final = 0.2
 _RESCAN_SECONDS: Final = 5.0
 """inotify misses what another machine writes to a network volume, and the death of a process."""
@@ -35,8 +36,8 @@ class Tracker:
         self.conversations: dict[str, Conversation] = {}
         self.changed_at = 0.0
         """When a conversation last changed, by the event loop's clock."""
-        self.denied = False
-        """Whether some folder or file could not be read for lack of permission."""
+        self.trouble = ""
+        """Why something under the root cannot be read."""
         self._harness = harness
         self._folder = folder
         self._store = store
@@ -46,7 +47,9 @@ class Tracker:
         self._sees_processes = False
         self._touched: set[Parts] = set()
         self._must_scan = True
-        self._watched = False
+        self._watches: set[bool] = set()
+        self._rechecks: list[float] = []
+        self._unreadable = ""
         self._scan_due = 0.0
         self._loop = asyncio.get_running_loop()
         self._watcher = shared_watcher(self._loop)
@@ -95,68 +98,82 @@ class Tracker:
 
     def _update(self) -> None:
         self._schedule(_RESCAN_SECONDS)  # so that a failure below does not end the updates
+        now = self._loop.time()
         touched, self._touched = self._touched, set()
-        if self._must_scan or self._loop.time() >= self._scan_due or not all(map(self._restat, touched)):
+        before = {path: _version(self._files[path]) for path in touched}
+        scanning = self._must_scan or now >= self._scan_due or not all(map(self._restat, touched))
+        if scanning:
             self._scan()
-        conversations = self._store.conversations(self._files)
-        turns = len(self.succession.turns), self.succession.turns[-1:]
-        self.succession.observe(conversations, self._clis, time.time())
+        # SQLite touches its files when it opens them, which must not make us open them again.
+        written = scanning or any(_version(self._files[path]) != before[path] for path in touched)
+        due = self._rechecks and self._rechecks[0] <= now
+        self._rechecks = [moment for moment in self._rechecks if moment > now]
+        if written or due:
+            self._list_conversations()
+        if written and self._files and time.time() - self._last_write() < _RESCAN_SECONDS:
+            self._rechecks = [now + seconds for seconds in self._store.recheck_seconds]
+        self._follow_succession()
+        moments = [self._scan_due, *self._rechecks]
+        if self.succession.look_again:
+            moments.append(self._loop.time() + self.succession.look_again - time.time())
+        self._schedule(max(0, min(moments) - self._loop.time()) + _TIMER_SLACK_SECONDS)
+
+    def _last_write(self) -> float:
+        return max(status.st_mtime for status in self._files.values())
+
+    def _list_conversations(self) -> None:
+        try:
+            conversations = self._store.conversations(self._files)
+        except (OSError, OfficerError) as error:
+            self._unreadable = describe(error)
+            return
+        self._unreadable = ""
         if conversations != self.conversations:
             self.conversations, self.changed_at = conversations, self._loop.time()
             self.wake()
-        if turns != (len(self.succession.turns), self.succession.turns[-1:]):
-            log.info("Serving a conversation", extra={"turn": self.succession.turns[-1].number})
+
+    def _follow_succession(self) -> None:
+        turns = self.succession.turns
+        before = turns[-1].number if turns else None
+        self.succession.observe(self.conversations, self._clis, time.time())
+        if turns and turns[-1].number != before:
+            log.info("Serving a conversation", extra={"turn": turns[-1].number})
             self.wake()
-        pause = self._scan_due - self._loop.time()
-        if self.succession.look_again:
-            pause = min(pause, self.succession.look_again - time.time())
-        self._schedule(max(pause, 0) + 0.002)
+        trouble = _DENIED if self._folder.denied else self._unreadable
+        if trouble and trouble != self.trouble:
+            log.warning("Cannot read under the root", extra={"cause": trouble})
+        self.trouble = trouble
 
     def _restat(self, path: Parts) -> bool:
-        with suppress(OSError), self._folder.open(path) as (_, status):
-            self._files[path] = status
-            return True
-        return False
+        try:
+            self._files[path] = self._folder.stat(path)
+        except OSError:
+            return False
+        return True
 
     def _scan(self) -> None:
         began = time.thread_time()
-        was_denied = self.denied
-        self._must_scan = self._watched = self.denied = False
+        self._must_scan = self._folder.denied = False
+        self._watches.clear()
         self._files = dict(self._newest(self._store.patterns))
         self._read_clis()
-        if self._files:
-            self._probe(next(iter(self._files)))
-        if self.denied and not was_denied:
-            log.warning("Permission denied under the root: run the ccd as the agent's user")
-        pause = _RESCAN_SECONDS if self._watched else _POLL_SECONDS
+        pause = _RESCAN_SECONDS if self._watches == {True} else _POLL_SECONDS
         self._scan_due = self._loop.time() + max(pause, (time.thread_time() - began) / _MAX_SCAN_SHARE)
 
     def _newest(self, patterns: list[Parts]) -> list[tuple[Parts, os.stat_result]]:
-        found = self._folder.find(patterns, self._watch, self._deny)
+        found = self._folder.find(patterns, self._watch)
         return heapq.nlargest(MAX_FILES, found, key=lambda file: file[1].st_mtime)
 
     def _watch(self, path: Parts, descriptor: int) -> None:
-        watched = self._watcher.watch(descriptor, path, self._notice)
-        self._watched = watched and (self._watched or not path)
-
-    def _deny(self) -> None:
-        self.denied = True
-
-    def _probe(self, path: Parts) -> None:
-        try:
-            with self._folder.open(path):
-                pass
-        except OSError as error:
-            self.denied |= isinstance(error, PermissionError)
+        self._watches.add(self._watcher.watch(descriptor, path, self._notice))
 
     def _read_clis(self) -> None:
         found: list[tuple[Process, float]] = []
-        for path, _ in self._newest(self._records) if self._records else ():
-            with suppress(OSError), self._folder.open(path) as (descriptor, status):
-                record = parse(os.read(descriptor, _MAX_RECORD_BYTES))
-                if record is None and time.time() - status.st_mtime < _RESCAN_SECONDS:
-                    return  # caught half written: what we knew holds until the write ends
-                found += [(process, status.st_mtime) for process in self._harness.processes(record)]
+        for path, status in self._newest(self._records) if self._records else ():
+            record = parse(self._folder.read(path))
+            if record is None and time.time() - status.st_mtime < _RESCAN_SECONDS:
+                return  # caught half written: what we knew holds until the write ends
+            found += [(process, status.st_mtime) for process in self._harness.processes(record)]
         clis = [
             Cli(process.session, process.started / 1000 or updated, updated, is_running(process))
             for process, updated in found
@@ -164,3 +181,11 @@ class Tracker:
         # Once one CLI has been in sight, we share their PID namespace, and those out of sight are dead.
         self._sees_processes |= any(cli.running for cli in clis)
         self._clis = [cli for cli in clis if cli.running or not self._sees_processes]
+
+
+def describe(error: OSError | OfficerError) -> str:
+    return f"the transcript is unreadable: {error.strerror if isinstance(error, OSError) else error}"
+
+
+def _version(status: os.stat_result) -> tuple[int, int, int, int]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_mode

@@ -29,7 +29,10 @@ class Shown(msgspec.Struct, gc=False):
 @click.option(
     "--json", "as_json", is_flag=True, help="One {kind, text, at} a line, as it would be forwarded."
 )
-def command(file: Path, as_json: bool) -> None:
+@click.option(
+    "--session", metavar="ID", default="", help="One session of an OpenCode database, not all main ones."
+)
+def command(file: Path, as_json: bool, session: str) -> None:
     """Print a transcript, redacted.
 
     FILE is from Claude Code, Codex, Grok, Pi or OpenCode. The harness is recognised from its content.
@@ -39,7 +42,7 @@ def command(file: Path, as_json: bool) -> None:
     faults: Counter[str] = Counter()
     colour = terminal.wants_colour()
     encoder = msgspec.json.Encoder()
-    with open_transcript(file) as transcript:
+    with open_transcript(file, session=session) as transcript:
         for events in _shown(transcript.batches, faults):
             if as_json:
                 sys.stdout.buffer.write(terminal.harmless_json(encoder.encode_lines(events)))

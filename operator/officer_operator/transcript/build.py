@@ -7,11 +7,13 @@ from typing import Any, Final
 
 import msgspec
 
+from officer_operator.transcript.decoder import parse
 from officer_operator.transcript.events import INJECTED, MAX_TEXT_BYTES, NOTICE, TOOL_CALL, TOOL_RESULT, Event
 
 MAX_LABEL_BYTES: Final = 256
 IMAGE: Final = "[image]"
 INTERRUPTED: Final = "Interrupted"
+FAILED: Final = "the request failed"
 
 _ELLIPSIS: Final = "…"
 _SURELY_FITS: Final = MAX_TEXT_BYTES // 4
@@ -77,6 +79,11 @@ def notice(text: str, *, about: str = "", status: str = "") -> Event:
     return Event(NOTICE, text, notice=about, status=label(status), full_bytes=full_bytes)
 
 
+def shell_escape(command: str, output: str) -> Event:
+    """A command that the user ran, not the agent."""
+    return notice(f"!{command}\n{output}".rstrip(), about="command-output")
+
+
 def call(tool_id: str | None, tool: str | None, arguments: Any, *, whole: bool, key: str = "") -> Event:
     """A tool call. `key` names the argument that says most, where the tool's name does not tell."""
     tool = label(tool)
@@ -118,6 +125,19 @@ def text_of(content: Any) -> str:
     if not isinstance(content, list):
         return "" if content is None else msgspec.json.encode(content).decode()
     return "\n".join(filter(None, map(_text_of_part, content)))
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """What lies under these keys of nested objects, or None."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def from_json(arguments: Any) -> Any:
+    """Arguments that are recorded as JSON text. What is no JSON stays text."""
+    value = parse(arguments) if isinstance(arguments, str) else None
+    return arguments if value is None else value
 
 
 def between(text: str, tag: str) -> str:
@@ -175,4 +195,4 @@ def _text_of_part(part: Any) -> str:
         return part if isinstance(part, str) else ""
     if isinstance(text := part.get("text"), str):
         return text
-    return IMAGE if part.get("type") in ("image", "input_image") else ""
+    return IMAGE if part.get("type") in ("image", "input_image", "image_url") else ""

@@ -8,7 +8,7 @@ import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, ClassVar, Final, Generic, TypeVar
+from typing import Any, ClassVar, Final, Generic, NamedTuple, TypeVar
 
 import msgspec
 
@@ -66,6 +66,10 @@ class Recent:
         last = self._young.get(digest) or self._old.get(digest)
         self._young[digest] = number
         return last is not None and number - last <= LOOK_BACK
+
+    def forget(self, key: object) -> None:
+        self._young.pop(hash(key), None)
+        self._old.pop(hash(key), None)
 
 
 class Decoder(ABC, Generic[Row]):
@@ -147,6 +151,17 @@ class Decoder(ABC, Generic[Row]):
             self.count_unknown(name)
             return None, None
         return None, Line(end, fault=CORRUPT)
+
+
+class Block(NamedTuple):
+    """Complete lines. Without `data`, one line over MAX_LINE_BYTES."""
+
+    start: int
+    end: int
+    data: bytes
+
+    def decode(self, decoder: Decoder[Any]) -> list[Line]:
+        return decoder.lines(self.data, self.start) if self.data else [decoder.skip(self.end)]
 
 
 def line_of(end: int, at: int | None, events: list[Event], tokens: int = 0) -> Line | None:

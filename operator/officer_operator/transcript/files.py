@@ -1,14 +1,14 @@
 """Reads a transcript file from start to end, compressed or not, in bounded memory."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 from officer_operator.errors import OfficerError
-from officer_operator.transcript.decoder import MAX_LINE_BYTES, Decoder, Options
+from officer_operator.transcript.decoder import MAX_LINE_BYTES, Block, Decoder, Options, parse
 from officer_operator.transcript.events import Line
 from officer_operator.transcript.harness import Harness, Identity
 from officer_operator.transcript.harnesses import HARNESSES, detect, identify, objects
@@ -16,20 +16,10 @@ from officer_operator.transcript.harnesses import HARNESSES, detect, identify, o
 BLOCK_BYTES: Final = 256 << 10
 
 _ZSTD_MAGIC: Final = b"\x28\xb5\x2f\xfd"
+_SQLITE_MAGIC: Final = b"SQLite format 3\0"
 _MAX_HEAD_BYTES: Final = 16 << 20
 
 Read = Callable[[int], bytes]
-
-
-class Block(NamedTuple):
-    """Complete lines. Without `data`, one line over MAX_LINE_BYTES."""
-
-    start: int
-    end: int
-    data: bytes
-
-    def decode(self, decoder: Decoder[Any]) -> list[Line]:
-        return decoder.lines(self.data, self.start) if self.data else [decoder.skip(self.end)]
 
 
 def blocks(read: Read, start: int = 0, *, finished: bool = False) -> Iterator[Block]:
@@ -78,28 +68,39 @@ class Transcript:
 
 
 @contextmanager
-def open_transcript(path: Path, options: Options | None = None) -> Iterator[Transcript]:
-    """Any harness's transcript. In a sub-agent's own file, the sidechain is the conversation."""
+def open_transcript(path: Path, options: Options | None = None, session: str = "") -> Iterator[Transcript]:
+    """Any harness's transcript. In a sub-agent's own file, the sidechain is the conversation.
+
+    Of a database it gives `session`, or else every main one, oldest first.
+    """
     options = options or Options()
-    with open_bytes(path) as read:
-        harness, identity, content = _recognise(path, blocks(read, finished=True))
-        decoder = harness.decoder(replace(options, sidechains=options.sidechains or bool(identity.subagent)))
+    with ExitStack() as stack:
+        content = blocks(stack.enter_context(open_bytes(path)), finished=True)
+        if _is_database(path):
+            harness, content = HARNESSES["opencode"], _database_rows(path, session, stack)
+        elif session:
+            raise OfficerError(f"{path} holds one session: only a database has several to choose from")
+        else:
+            harness, identity, content = _recognise(path, content)
+            options = replace(options, sidechains=options.sidechains or bool(identity.subagent))
+        decoder = harness.decoder(options)
         yield Transcript(harness, decoder, (block.decode(decoder) for block in content))
 
 
 def identify_file(path: Path) -> tuple[Harness, Identity]:
     """A file's harness, and every session id, agent id and working folder that it records."""
     with open_bytes(path) as read:
-        harness, _, content = _recognise(path, blocks(read, finished=True))
-        identity = Identity()
+        harness, identity, content = _recognise(path, blocks(read, finished=True))
         for block in content:
             identify(harness, block.data, identity)
         return harness, identity
 
 
-def identify_head(harness: Harness, content: Iterable[Block]) -> Identity:
+def identify_head(harness: Harness, content: Iterable[Block], summary: bytes = b"") -> Identity:
     """Reads only as far as the record that tells whether the file is a sub-agent's."""
     identity = Identity()
+    if isinstance(record := parse(summary), dict):
+        harness.identify(record, identity)
     for block in content:
         for record in objects(block.data):
             harness.identify(record, identity)
@@ -121,10 +122,32 @@ def _recognise(path: Path, content: Iterator[Block]) -> tuple[Harness, Identity,
 
     for block in kept():
         if harness := detect(block.data):
-            return harness, identify_head(harness, chain(head.copy(), kept())), chain(head, content)
+            summary = path.parent / harness.summary
+            beside = summary.read_bytes() if summary.is_file() else b""
+            return harness, identify_head(harness, chain(head.copy(), kept()), beside), chain(head, content)
         if sum(len(held.data) for held in head) > _MAX_HEAD_BYTES:
             break
     raise OfficerError(f"{path} is not a transcript: {_why_not(head[0].data if head else None)}")
+
+
+def _is_database(path: Path) -> bool:
+    if not path.is_file():  # a pipe can be read only once
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC
+
+
+def _database_rows(path: Path, wanted: str, stack: ExitStack) -> Iterator[Block]:
+    from officer_operator.transcript.harnesses.opencode_database import open_database
+
+    database = stack.enter_context(open_database(path.resolve()))
+    sessions = database.sessions()
+    ids = {session.id for session in sessions}
+    if wanted and wanted not in ids:
+        raise OfficerError(f"{path} has no session {wanted!r}")
+    chosen = [one for one in sessions if (one.id == wanted if wanted else one.parent not in ids)]
+    lists = (database.entries(session, finished=True) for session in chosen)
+    return (row for entries in lists for row in database.rows(entries, 0, len(entries)))
 
 
 def _why_not(data: bytes | None) -> str:

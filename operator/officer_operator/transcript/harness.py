@@ -58,6 +58,10 @@ class Harness:
     """Where conversations lie under the home, as globs in which `*` stays within one name."""
     session_id: Callable[[PurePath], str]
     """The id of the conversation at a path that matches `sessions`. Empty if the path says it is none."""
+    summary: str = ""
+    """The name of a JSON file beside a transcript, which `identify` gets before the records."""
+    database: str = ""
+    """The file under the home that holds all conversations, in a harness without `sessions`."""
     under_variable: str = ""
     """The home's place under the folder that `home_variable` names."""
 

@@ -5,9 +5,9 @@ from typing import Final
 
 from officer_operator.transcript.decoder import parse
 from officer_operator.transcript.harness import Harness, Identity, Json
-from officer_operator.transcript.harnesses import claude
+from officer_operator.transcript.harnesses import claude, codex, grok, opencode, pi
 
-HARNESSES: Final = {module.HARNESS.name: module.HARNESS for module in (claude,)}
+HARNESSES: Final = {module.HARNESS.name: module.HARNESS for module in (claude, codex, grok, pi, opencode)}
 
 
 def objects(data: bytes) -> Iterator[Json]:

@@ -179,7 +179,7 @@ class ClaudeDecoder(Decoder[_Row]):
                 PROMPT, f"/{name.removeprefix('/')} {build.between(text, 'command-args')}".rstrip()
             )
         if opening.startswith("<bash-input>"):
-            return [build.notice(f"!{build.between(text, 'bash-input')}", about="command-output")]
+            return [build.shell_escape(build.between(text, "bash-input"), "")]
         if opening.startswith(("<local-command-std", "<bash-std")):
             output = "\n".join(filter(None, (build.between(text, tag) for tag in _OUTPUT_TAGS)))
             return [build.notice(output, about="command-output")] if output else []
@@ -214,7 +214,7 @@ def _api_error(error: Any) -> str:
         message = error.get("message") or error.get("code") or message
         error = error.get("error") or error.get("cause")
     parts = [str(part) for part in (status, message or error) if isinstance(part, str | int)]
-    return " ".join(parts) or "the request failed"
+    return " ".join(parts) or build.FAILED
 
 
 def _recognises(record: Json) -> bool:

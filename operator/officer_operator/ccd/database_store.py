@@ -1,0 +1,96 @@
+"""Conversations that are rows in OpenCode's database."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Final
+
+from officer_operator.ccd.folder import Folder, Parts
+from officer_operator.ccd.source import Conversation, Source, Span, digest
+from officer_operator.transcript.decoder import Block
+from officer_operator.transcript.harness import Harness
+from officer_operator.transcript.harnesses.opencode_database import Database, Entry, Session, open_database
+
+MAX_SESSIONS: Final = 64
+"""Only the sessions updated last are kept track of."""
+
+_ACTIVE_SESSIONS: Final = 4
+
+
+class DatabaseSource:
+    def __init__(self, database: Database, entries: list[Entry]) -> None:
+        self._database = database
+        self._entries = entries
+        self.size = len(entries)
+
+    def blocks(self, start: int, stop: int) -> Iterator[Block]:
+        return self._database.rows(self._entries, start, stop)
+
+    def context(self, position: int) -> Iterator[Block]:
+        return iter(())
+
+    def line_end(self, position: int) -> int | None:
+        return position + 1 if position < self.size else None
+
+    def tail(self, size: int) -> int:
+        position = self.size
+        while position and (size := size - len(next(self.blocks(position - 1, position)).data)) >= 0:
+            position -= 1
+        return position
+
+    def fingerprint(self, position: int) -> str:
+        ends = (self._entries[0], self._entries[position - 1]) if position else ()
+        return digest(" ".join(str(entry.id) for entry in ends).encode())
+
+
+class DatabaseStore:
+    # A commit becomes visible through shared memory, which inotify does not see, after its last write.
+    recheck_seconds: tuple[float, ...] = (0.01, 0.1, 1.0)
+
+    def __init__(self, harness: Harness, folder: Folder) -> None:
+        self.patterns: list[Parts] = [(harness.database,), (f"{harness.database}-wal",)]
+        self._name = harness.database
+        self._folder = folder
+        self._known: dict[str, tuple[Session, Conversation]] = {}
+
+    def conversations(self, files: Mapping[Parts, os.stat_result]) -> dict[str, Conversation]:
+        if (self._name,) not in files:
+            return {}
+        with self._connect() as database:
+            sessions = [session for session in database.sessions() if not session.parent]
+            sessions.sort(key=lambda session: session.updated or session.created, reverse=True)
+            known = {}
+            for rank, session in enumerate(sessions[:MAX_SESSIONS]):
+                # A prompt updates its session's row, so only the first few can change without that.
+                before = self._known.get(session.id)
+                if before and before[0] == session and rank >= _ACTIVE_SESSIONS:
+                    known[session.id] = before
+                    continue
+                written, size = database.written(session) / 1000, len(database.entries(session))
+                known[session.id] = session, Conversation(session.id, (self._name,), written, size)
+        self._known = known
+        return {id: conversation for id, (_, conversation) in known.items()}
+
+    def span(self, conversation: Conversation) -> Span | None:
+        session, _ = self._known[conversation.id]
+        return Span(session.created, int(conversation.written * 1000)) if conversation.size else None
+
+    @contextmanager
+    def open(self, conversation: Conversation) -> Iterator[Source]:
+        with self._connect() as database:
+            yield DatabaseSource(database, database.entries(self._known[conversation.id][0]))
+
+    @contextmanager
+    def _connect(self) -> Iterator[Database]:
+        """SQLite opens its files by name, so they are checked before, and what it opened is checked after."""
+        path = self._folder.root.resolve() / self._name
+        for suffix in ("", "-wal", "-shm", "-journal"):
+            with suppress(FileNotFoundError):
+                if not stat.S_ISREG(os.lstat(f"{path}{suffix}").st_mode):
+                    raise OSError(errno.EINVAL, "Not a regular file")
+        with open_database(path) as database:
+            if database.opened != path:
+                raise OSError(errno.EINVAL, "Not a regular file")
+            yield database
