@@ -32,6 +32,9 @@ class Source:
     def head(self) -> bytes:
         return self.read(0, HEAD_BYTES).data
 
+    def is_database(self) -> bool:
+        return self.head().startswith(b"SQLite format 3\0")
+
     def first_lines(self) -> bytes:
         """The complete lines of the head, which is widened if the first line alone fills it."""
         head = self.head()

@@ -6,6 +6,7 @@ from typing import Final, NamedTuple
 from officer_operator.errors import OfficerError
 from officer_operator.transcript import build
 from officer_operator.transcript.decoder import parse
+from officer_operator.transcript.harnesses import HARNESSES
 from officer_operator.transcript.hosts.local import walk
 from officer_operator.transcript.hosts.source import HEAD_BYTES, Source, open_source
 from officer_operator.transcript.subagents.roster import MAX_CHILDREN, label
@@ -13,7 +14,7 @@ from officer_operator.transcript.subagents.roster import MAX_CHILDREN, label
 MAX_HEADERS: Final = 4096
 
 _ROLLOUT: Final = "rollout-*.jsonl*"
-_IN_A_HOME: Final = (f"sessions/*/*/*/{_ROLLOUT}", f"archived_sessions/{_ROLLOUT}")
+_IN_A_HOME: Final = {glob.removesuffix(".zst") + "*" for glob in HARNESSES["codex"].sessions}
 
 
 class Header(NamedTuple):

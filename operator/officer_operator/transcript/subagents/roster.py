@@ -1,6 +1,5 @@
 """What is known of a session's sub-agents: labels and states, never content."""
 
-from collections.abc import Sequence
 from typing import Final, NamedTuple, Protocol
 
 from officer_operator.transcript import build
@@ -28,9 +27,3 @@ class Roster(Protocol):
 def label(*parts: object, separator: str = ": ") -> str:
     text = separator.join(part for part in parts if isinstance(part, str) and part.strip())
     return build.clip(text, _MAX_LABEL_BYTES)[0] or "sub-agent"
-
-
-def retained(subagents: Sequence[Subagent]) -> list[Subagent]:
-    """At most MAX_CHILDREN, in the same order. The oldest that are done go first."""
-    by_worth = sorted(range(len(subagents)), key=lambda index: (subagents[index].running, index))
-    return [subagents[index] for index in sorted(by_worth[-MAX_CHILDREN:])]

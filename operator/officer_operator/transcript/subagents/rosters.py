@@ -4,11 +4,13 @@ import os
 from typing import Final
 
 from officer_operator.errors import OfficerError
+from officer_operator.transcript.hosts.database import StoredSession
 from officer_operator.transcript.hosts.local import LocalHost
 from officer_operator.transcript.hosts.source import open_source
 from officer_operator.transcript.subagents.claude import ClaudeRoster
 from officer_operator.transcript.subagents.codex import CodexRoster
 from officer_operator.transcript.subagents.codex_headers import Headers
+from officer_operator.transcript.subagents.opencode import ExportRoster, OpenCodeRoster
 from officer_operator.transcript.subagents.roster import Roster
 
 MAX_PARENTS: Final = 32
@@ -49,4 +51,6 @@ class Rosters:
             return ClaudeRoster(open_source(LocalHost(), home, path))
         if harness == "codex":
             return CodexRoster(open_source(LocalHost(), home, path), self._headers)
-        return None
+        if harness == "opencode" and session:
+            return OpenCodeRoster(StoredSession(home, path, session))
+        return ExportRoster(open_source(LocalHost(), home, path)) if harness == "opencode" else None
