@@ -5,26 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from officer_operator.transcript.subagents import Rosters, Subagent
+from tests.subagents.calls import launched, notification, spawn
 from tests.support.transcripts import START, Claude, append, jsonl
 
 MIB = 1 << 20
-
-
-def spawn(claude, call="c1", tool="Agent", background=False, **fields):
-    arguments = {"description": f"job {call}", "subagent_type": "Explore", "prompt": "PRIVATE PROMPT"}
-    return claude.call(tool, arguments | {"run_in_background": background}, call, **fields)
-
-
-def launched(claude, call="c1", agent="a1"):
-    return claude.result("Launched", call, toolUseResult={"status": "async_launched", "agentId": agent})
-
-
-def notification(agent="a1", call="c1", status="completed"):
-    tool_use = f"<tool-use-id>{call}</tool-use-id>\n" if call else ""
-    return (
-        f"<task-notification>\n<task-id>{agent}</task-id>\n{tool_use}<status>{status}</status>\n"
-        "<result>PRIVATE ANSWER</result>\n</task-notification>"
-    )
 
 
 @pytest.fixture
