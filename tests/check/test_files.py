@@ -1,3 +1,4 @@
+import gc
 import json
 import re
 
@@ -34,6 +35,13 @@ FORWARDS = {
     "hq": {"url": URL, "tokenSecretRef": {"name": "hq"}},
     "ccd": {"bearerSecretRef": {"name": "ccd"}},
 }
+
+
+@pytest.fixture(autouse=True)
+def collector():
+    """The command turns it off, for the rest of a process that it takes for its own."""
+    yield
+    gc.enable()
 
 
 def dump(*objects):
@@ -75,6 +83,7 @@ SPELLINGS = {
     "nested List": dump({"kind": "List", "items": [{"kind": "OfficerList", "items": PAIR[:1]}, PAIR[1]]}),
     "flow style": yaml.safe_dump({"kind": "List", "items": PAIR}, default_flow_style=True),
     "JSON array": "\ufeff" + json.dumps([*PAIR, {"note": "😀"}], indent="\t"),
+    "JSON floats": json.dumps([officer(2, schemaVersion=2.0), PAIR[1]]),
     "JSON stream": "\n".join(map(json.dumps, PAIR)),
     "JSON documents": "\n---\n".join(map(json.dumps, PAIR)),
     "anchors": f"""
@@ -148,6 +157,9 @@ def test_every_fault_has_its_file_line_object_and_remedy(tmp_path):
         ("a: *missing\n", "no anchor"),
         ("a: \0 ", "not valid YAML"),
         ("[" * 100_000, "levels deep"),
+        ("[" * 200 + "]" * 200, "levels deep"),
+        ("- &a x\n" + "- &a [*a]\n" * 200, "levels deep"),
+        ("a:\n\tb: 1\n", "indent with spaces"),
         ("- " * 100_000, "deep|depth"),
         (
             "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)),

@@ -71,18 +71,29 @@ def documents(text: str) -> Iterator[Any]:
 
 def _json_values(text: str) -> Iterator[Any]:
     """One after another, as jq prints them."""
-    decoder, text, end = json.JSONDecoder(object_pairs_hook=Fields), text.rstrip(), 0
+    decoder = json.JSONDecoder(object_pairs_hook=Fields, parse_float=_number)
+    text, end = text.rstrip(), 0
     while end < len(text):
         space = _JSON_SPACE.match(text, end)
         value, end = decoder.raw_decode(text, space.end() if space else end)
+        level = [value]
+        for _ in range(MAX_DEPTH + 2):
+            level = [child for found in level for child in _children(found)]
+        if level:
+            raise Unreadable(_TOO_DEEP)
         yield value
+
+
+def _children(value: Any) -> Iterable[Any]:
+    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
 
 
 class _YamlReader:
     def __init__(self, text: str) -> None:
         self._next = yaml.CBaseLoader(text).get_event
-        self._anchors: dict[str, tuple[Any, int]] = {}
-        self._values = self._aliased = 0
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        """Each one's value, how many values that holds, and how deep."""
+        self._values = self._aliased = self._deepest = 0
 
     def documents(self) -> Iterator[Any]:
         try:
@@ -91,18 +102,21 @@ class _YamlReader:
                     yield self._value(self._next(), 0)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else None
-            raise Unreadable(" ".join(filter(None, (error.problem, error.context))), line) from None
+            cause = " ".join(filter(None, (error.problem, error.context)))
+            hint = ": indent with spaces, and quote text that starts with @, ` or %" * ("any token" in cause)
+            raise Unreadable(cause + hint, line) from None
         except yaml.reader.ReaderError as error:
             raise Unreadable(error.reason) from None
 
     def _value(self, event: Any, depth: int) -> Any:
-        kind, before = type(event), self._values
+        kind, before, deepest_before = type(event), self._values, self._deepest
         self._values += 1
+        self._deepest = depth
         value: Any
         if kind is yaml.ScalarEvent:
             value = _plain(event.value) if event.implicit[0] or _is_typed(event.tag) else event.value
         elif kind is yaml.AliasEvent:
-            return self._alias(event)
+            value = self._alias(event)
         elif depth > MAX_DEPTH:
             raise Unreadable(_TOO_DEEP, _line(event))
         elif kind is yaml.MappingStartEvent:
@@ -111,8 +125,9 @@ class _YamlReader:
             value = []
             while type(item := self._next()) is not yaml.SequenceEndEvent:
                 value.append(self._value(item, depth + 1))
-        if event.anchor:
-            self._anchors[event.anchor] = value, self._values - before
+        if event.anchor and kind is not yaml.AliasEvent:
+            self._anchors[event.anchor] = value, self._values - before, self._deepest - depth
+        self._deepest = max(self._deepest, deepest_before)
         return value
 
     def _mapping(self, depth: int) -> Fields:
@@ -135,7 +150,10 @@ class _YamlReader:
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
             raise Unreadable("an alias has no anchor before it", _line(event))
-        value, size = self._anchors[event.anchor]
+        value, size, height = self._anchors[event.anchor]
+        self._deepest += height
+        if self._deepest > MAX_DEPTH:
+            raise Unreadable(_TOO_DEEP, _line(event))
         self._values += size
         self._aliased += size
         if self._aliased > MAX_ALIASED:
@@ -151,8 +169,11 @@ def _plain(text: str) -> Any:
     digits = text.replace("_", "")
     if integer := _INTEGER.fullmatch(digits):
         return int(digits, 8 if integer["octal"] else 0)
-    if not _FLOAT.fullmatch(digits):
-        return text
+    return _number(digits) if _FLOAT.fullmatch(digits) else text
+
+
+def _number(digits: str) -> float:
+    """kubectl sends 2.0 as 2."""
     return int(number) if (number := float(digits)).is_integer() else number
 
 

@@ -105,7 +105,7 @@ def _objects(source: str, document: Any, namespace: str) -> Iterator[Manifest | 
                 yield manifest.fault(
                     "kind appears twice, which hides an object: put --- between them", ["kind"]
                 )
-            elif manifest.kind.endswith("List"):
-                pending.append(found.get("items"))
-            elif manifest.kind or manifest.is_ours:
+            elif isinstance(items := found.get("items"), list):
+                pending.append(items)
+            elif (manifest.kind or manifest.is_ours) and not manifest.kind.endswith("List"):
                 yield manifest

@@ -1,15 +1,12 @@
 """Faults between an Officer and the objects around it: above all, their schema order."""
 
-import os
-from collections import defaultdict
+import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
-
-import msgspec
 
 from officer_operator.api.names import HQ_URL_ANNOTATION, OFFICER_LABEL, SCHEMA_LABEL, TRANSCRIPT_SCHEMA
 from officer_operator.api.officer import Officer
 from officer_operator.check.findings import Finding, Manifest
+from officer_operator.check.neighbours import Found, Neighbours
 from officer_operator.rollout.consumers import Template, consumers_of, template_of, template_path
 from officer_operator.rollout.declared import declared_schema, is_schema
 from officer_operator.rollout.document import config_map_name, needs, schema_version
@@ -25,28 +22,21 @@ def is_related(manifest: Manifest) -> bool:
     return manifest.kind in _RELATED.get(manifest.group, ())
 
 
-class Found(NamedTuple):
-    manifest: Manifest
-    officer: Officer
-
-
 class Relations:
     def __init__(self, officers: Sequence[Found]) -> None:
-        self._by_config_map: dict[str, list[Found]] = defaultdict(list)
-        self._by_token: dict[str, list[Found]] = defaultdict(list)
-        self._by_label: dict[tuple[str, str] | None, list[Found]] = defaultdict(list)
+        self._by_config_map, self._by_token, self._by_label = Neighbours(), Neighbours(), Neighbours()
         for found in officers:
             name, spec = found.officer.metadata.name, found.officer.spec
             if spec.config:
-                self._by_config_map[config_map_name(name)].append(found)
+                self._by_config_map.add(config_map_name(name), found)
             if spec.hq.token_secret_ref:
-                self._by_token[spec.hq.token_secret_ref.name].append(found)
+                self._by_token.add(spec.hq.token_secret_ref.name, found)
             if spec.operator_forwards:
                 # One label that its pods must have, if there is any, to spare trying every selector.
                 labels = (
                     spec.instances.selector.match_labels if spec.instances.selector else {OFFICER_LABEL: name}
                 )
-                self._by_label[next(iter(labels.items()), None)].append(found)
+                self._by_label.add(next(iter(labels.items()), None), found)
 
     def check(self, manifest: Manifest) -> Iterator[Finding]:
         checks = {"ConfigMap": self._check_config_map, "Secret": self._check_token}
@@ -55,8 +45,9 @@ class Relations:
     def _check_workload(self, manifest: Manifest) -> Iterator[Finding]:
         try:
             template = _template(manifest)
-        except (AttributeError, KeyError, TypeError, msgspec.ValidationError):
-            if any(name in str(manifest.body) for name in self._by_config_map):
+        except (AttributeError, KeyError, TypeError, ValueError):
+            names = re.findall(r"[-.\w]+", str(manifest.body))
+            if any(found for name in names for found in self._by_config_map.of(manifest, name)):
                 yield manifest.fault("its pod spec is malformed: `kubectl apply --dry-run=server` says where")
             return
         if not template:
@@ -69,16 +60,16 @@ class Relations:
             yield manifest.fault(message, label_path)
         at = label_path if label is not None else [*pod, "spec", "containers"]
         for name in dict.fromkeys(template.config_maps):
-            for found in _nearest(manifest, self._by_config_map.get(name, ())):
+            for found in self._by_config_map.of(manifest, name):
                 yield from (
                     manifest.fault(fault, at) for fault in _too_old_to_consume(manifest, found, template)
                 )
         for key in (None, *template.labels.items()):
-            for found in _nearest(manifest, self._by_label.get(key, ())):
+            for found in self._by_label.of(manifest, key):
                 yield from (manifest.warning(text, at) for text in _too_old_to_read(found.officer, template))
 
     def _check_config_map(self, manifest: Manifest) -> Iterator[Finding]:
-        for found in _nearest(manifest, self._by_config_map.get(manifest.name, ())):
+        for found in self._by_config_map.of(manifest, manifest.name):
             owners = manifest.get("metadata", "ownerReferences")
             if not (isinstance(owners, list) and any(_names(owner, found.officer) for owner in owners)):
                 yield manifest.fault(
@@ -89,7 +80,7 @@ class Relations:
 
     def _check_token(self, manifest: Manifest) -> Iterator[Finding]:
         at = ["metadata", "annotations", HQ_URL_ANNOTATION]
-        for found in _nearest(manifest, self._by_token.get(manifest.name, ())):
+        for found in self._by_token.of(manifest, manifest.name):
             if manifest.get(*at) != (url := found.officer.spec.hq.url):
                 message = f"{_title(found)} may not read it: annotate it with {HQ_URL_ANNOTATION}: {url}"
                 yield manifest.fault(message, at)
@@ -98,7 +89,7 @@ class Relations:
 def _template(manifest: Manifest) -> Template | None:
     """Raises if the manifest has not the shape that the API server would have made sure of."""
     if template := template_of(manifest.kind, manifest.body):
-        msgspec.convert([*template.images, *template.config_maps], list[str])
+        "".join([*template.images, *template.config_maps]).encode()
         return template._replace(labels={key: str(value) for key, value in template.labels.items()})
     return None
 
@@ -133,17 +124,6 @@ def _too_old_to_read(officer: Officer, template: Template) -> Iterator[str]:
             f"declares schema {declared}, so the Officer {officer.metadata.name} does not read its"
             f" transcript: use an image of schema {TRANSCRIPT_SCHEMA} or later"
         )
-
-
-def _nearest(manifest: Manifest, candidates: Sequence[Found]) -> list[Found]:
-    """The Officers that may share its namespace. Of namesakes, as in staging/ and prod/, the closest."""
-    namesakes: dict[str, dict[tuple[bool, int], list[Found]]] = defaultdict(lambda: defaultdict(list))
-    for found in candidates:
-        theirs, ours = found.manifest.namespace, manifest.namespace
-        if theirs == ours or not (theirs and ours):
-            shared = os.path.commonpath(map(os.path.abspath, (found.manifest.source, manifest.source)))
-            namesakes[found.manifest.name][theirs == ours, len(shared)].append(found)
-    return [found for ranked in namesakes.values() for found in ranked[max(ranked)]]
 
 
 def _names(owner: object, officer: Officer) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from officer_operator.check.findings import Finding, Manifest
-from officer_operator.check.relations import Found, Relations, is_related
+from officer_operator.check.neighbours import Found
+from officer_operator.check.relations import Relations, is_related
 from officer_operator.check.resources import check_resource
 
 

@@ -15,7 +15,7 @@ from officer_operator.api.base import Metadata, Name, Namespace, Spec, problems
 from officer_operator.api.claimed_item import ClaimedItemSpec
 from officer_operator.api.names import API_VERSION
 from officer_operator.api.officer import Officer, OfficerSpec
-from officer_operator.check.documents import MAX_DEPTH, Fields
+from officer_operator.check.documents import Fields
 from officer_operator.check.findings import FieldPath, Finding, Manifest
 from officer_operator.rollout import spec_faults
 
@@ -75,9 +75,7 @@ def _envelope_faults(manifest: Manifest) -> Iterator[Finding]:
 
 
 def _repeated_keys(manifest: Manifest, value: Any, path: list[str | int]) -> Iterator[Finding]:
-    if len(path) > MAX_DEPTH:
-        yield manifest.fault(f"nested more than {MAX_DEPTH} levels deep: flatten it", path)
-    elif isinstance(value, Fields):
+    if isinstance(value, Fields):
         for key in value.repeated:
             yield manifest.fault(f"{'.'.join(map(str, [*path, key]))}: appears twice: keep one", [*path, key])
         for key, child in value.items():

@@ -1,3 +1,5 @@
+import gc
+
 import click
 
 from officer_operator.cli.cluster import Target, context_option, kubeconfig_option
@@ -41,6 +43,7 @@ def command(
     if paths and (upgrade or len(namespaces) > 1):
         raise click.UsageError("--upgrade and a second --namespace go with --cluster")
 
+    gc.disable()  # manifests hold no cycles, and looking for some costs a third of the time
     from officer_operator.check.report import check
 
     if cluster:
@@ -52,6 +55,8 @@ def command(
         from officer_operator.check import files
 
         report = check(files.read(paths, "".join(namespaces)))
+        if not report.objects and not report.findings:
+            click.echo("warning: the input holds no Kubernetes object: did what made it fail?", err=True)
     for finding in report.findings:
         click.echo(finding)
     click.echo(report.summary)
