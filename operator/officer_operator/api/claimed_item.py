@@ -52,9 +52,10 @@ class InstanceRef(Spec):
 
 
 def _immutable(field: str) -> Rule:
+    new, old = f"self.{field}", f"oldSelf.{field}"
     return Rule(
         f"{field} cannot change: make another ClaimedItem",
-        f"has(self.{field}) ? has(oldSelf.{field}) && self.{field} == oldSelf.{field} : !has(oldSelf.{field})",
+        f"has({new}) ? has({old}) && {new} == {old} : !has({old})",
     )
 
 

@@ -89,6 +89,13 @@ class Cluster:
         body = {"apiVersion": resource.api_version, "kind": resource.kind} | body
         return await self.request("POST", resource.path(body["metadata"].get("namespace")), body)
 
+    async def create_if_absent(self, resource: Resource, body: Object) -> None:
+        try:
+            await self.create(resource, body)
+        except KubeError as error:
+            if error.status != 409:
+                raise
+
     async def patch(self, resource: Resource, namespace: str | None, name: str, changes: Object) -> Object:
         """A merge patch. With metadata.resourceVersion in it, a compare-and-swap that fails with 409."""
         return await self.request(

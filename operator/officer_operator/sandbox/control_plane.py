@@ -33,7 +33,7 @@ class ControlPlane:
         self.ca, key, tokens = folder / "certs/apiserver.crt", folder / "accounts.key", folder / "tokens"
         etcd_port, peer_port, self.port = free_ports(3)
         etcd_url = f"http://127.0.0.1:{etcd_port}"
-        token = secrets.token_hex(16)
+        self.token = token = secrets.token_hex(16)
         tokens.write_text(f"{token},admin,admin,system:masters\n")
         key.write_bytes(_private_key())
         self.write_kubeconfig(self.kubeconfig, token)
@@ -77,7 +77,7 @@ class ControlPlane:
         self.api_server.wait_until(lambda: self.ca.exists() and self._succeeds("get", "--raw=/readyz"))
 
     def kubectl(self, *args: str, stdin: str | None = None) -> str:
-        command = [self.programs / "kubectl", f"--kubeconfig={self.kubeconfig}"]
+        command = [str(self.programs / "kubectl"), f"--kubeconfig={self.kubeconfig}"]
         done = subprocess.run(
             [*command, f"--cache-dir={self.folder / 'cache'}", *args],
             input=stdin or "",

@@ -1,0 +1,107 @@
+"""One HTTP exchange, bounded in time and size, that follows no redirect and quotes nothing in its errors."""
+
+import asyncio
+import ssl
+import time
+import urllib.request
+from email.utils import parsedate_to_datetime
+from typing import Final, NamedTuple
+
+import aiohttp
+import httpx
+from httpx_aiohttp import AiohttpTransport
+
+_CONNECT_SECONDS: Final = 5
+_IDLE_SECONDS: Final = 30
+
+
+class NoAnswer(Exception):
+    """Its message is a few words of our own: a library's could hold the bearer."""
+
+
+class Answer(NamedTuple):
+    status: int
+    body: bytes
+    retry_after: float
+
+
+class Pools:
+    """Connections are unlimited, so that a peer that hangs cannot use up another's share."""
+
+    def __init__(self) -> None:
+        self._pools: dict[tuple[str | None, str | None], AiohttpTransport] = {}
+        self._public_authorities = ssl.create_default_context()
+
+    def direct(self) -> AiohttpTransport:
+        return self._pool(None, None)
+
+    def toward(self, url: httpx.URL, authority: str | None) -> AiohttpTransport:
+        """Honours HTTPS_PROXY and NO_PROXY. Raises ssl.SSLError if `authority` is not PEM."""
+        bypassed = urllib.request.proxy_bypass(url.host)
+        return self._pool(authority, None if bypassed else urllib.request.getproxies().get(url.scheme))
+
+    def _pool(self, authority: str | None, proxy: str | None) -> AiohttpTransport:
+        if (authority, proxy) not in self._pools:
+            self._pools[authority, proxy] = AiohttpTransport(
+                verify=ssl.create_default_context(cadata=authority)
+                if authority
+                else self._public_authorities,
+                limits=httpx.Limits(max_connections=None, keepalive_expiry=_IDLE_SECONDS),
+                proxy=httpx.Proxy(proxy) if proxy else None,
+            )
+        return self._pools[authority, proxy]
+
+    async def close(self) -> None:
+        for pool in self._pools.values():
+            await pool.aclose()
+
+
+async def exchange(pool: AiohttpTransport, request: httpx.Request, seconds: float, max_bytes: int) -> Answer:
+    request.extensions["timeout"] = {"connect": _CONNECT_SECONDS}
+    try:
+        async with asyncio.timeout(seconds):
+            response = await pool.handle_async_request(request)
+            try:
+                body = await _read(response, max_bytes)
+            finally:
+                await response.aclose()
+    except TimeoutError:
+        raise NoAnswer(f"no answer within {seconds:.0f} s") from None
+    except (httpx.HTTPError, aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+        raise NoAnswer(type(error.__cause__ or error).__name__) from None
+    waits = response.status_code >= 400
+    return Answer(
+        response.status_code, body, _seconds(response.headers.get("retry-after", "")) if waits else 0
+    )
+
+
+async def _read(response: httpx.Response, max_bytes: int) -> bytes:
+    chunks, size = [], 0
+    assert isinstance(response.stream, httpx.AsyncByteStream)
+    async for chunk in response.stream:
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > max_bytes:
+            raise NoAnswer(f"a reply of over {max_bytes} bytes")
+    return b"".join(chunks)
+
+
+def _seconds(retry_after: str) -> float:
+    try:
+        return (
+            int(retry_after)
+            if retry_after.isdigit()
+            else parsedate_to_datetime(retry_after).timestamp() - time.time()
+        )
+    except (ValueError, OverflowError):
+        return 0
+
+
+def headers(bearer: str) -> httpx.Headers:
+    return httpx.Headers(
+        {
+            "Authorization": f"Bearer {bearer}",
+            "Accept-Encoding": "identity",  # so the cap on a reply's size is a cap on memory
+            "Content-Type": "application/json",
+            "User-Agent": "officer-operator",
+        }
+    )
