@@ -12,6 +12,7 @@ Hook = Literal[
     "SessionStart", "UserPromptSubmit", "PostToolUse", "Notification", "Stop", "StopFailure", "SessionEnd"
 ]
 TURN_START: Final[Hook] = "UserPromptSubmit"
+TURN_ENDS: Final[tuple[Hook, ...]] = ("Stop", "StopFailure", "SessionEnd")
 
 
 class Entry(Struct, forbid_unknown_fields=True, gc=False):
@@ -37,5 +38,5 @@ class Upload(Struct, forbid_unknown_fields=True, omit_defaults=True):
     activity: Activity | None = None
 
 
-def upload_url(hq_url: str, officer: str, session: str) -> str:
-    return f"{hq_url.rstrip('/')}{transcript_path(officer, 'seats', session)}/transcript"
+def upload_path(officer: str, session: str) -> str:
+    return f"{transcript_path(officer, 'seats', session)}/transcript"

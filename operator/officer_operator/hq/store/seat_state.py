@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from officer_operator.wire.seats import Activity, Hook
+from officer_operator.wire.seats import TURN_ENDS, Activity, Hook
 
 State = Literal["working", "waiting", "ended"]
 
@@ -33,7 +33,6 @@ def advance(seat: SeatState | None, activity: Activity) -> SeatState:
         return seat
     if seat and seat.settled and state == "working" and not activity.turn_start:
         return seat
-    if activity.hook in ("SessionStart", "Notification"):
-        # Both also happen inside a turn: at a compaction, and at a request for permission.
+    if activity.hook == "Notification":  # also inside a turn, at a request for permission
         return SeatState(state, activity.at, settled=bool(seat and seat.settled))
-    return SeatState(state, activity.at, settled=state != "working")
+    return SeatState(state, activity.at, settled=activity.hook in TURN_ENDS)

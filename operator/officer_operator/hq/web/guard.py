@@ -66,7 +66,7 @@ async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
 async def _admit(request: web.Request, handler: Handler) -> web.StreamResponse:
     if missing := request.match_info.http_exception:
         # Whoever asks: the operator reads 404 as "this HQ lacks the route", and 401 as "fix the token".
-        raise Refusal(missing.status, "no_route", f"HQ has no {request.method} route at this address")
+        raise Refusal(missing.status, "no_route", "HQ has nothing at this address")
     if request.match_info.route.name in OPEN_ROUTES or is_viewer(request):
         return await handler(request)
     if _is_api(request) or bearer(request) or request.method != "GET":
