@@ -67,7 +67,11 @@ def show(name: str, agent: str, raw: bool, repo: str | None, store: Path, as_jso
 
     ID is a session id, an agent id or a record's file name, or the start of one.
     """
-    top, *below = browse.select(_records(store, repo), name, agent)
+    records = _records(store, repo)
+    top, *below = browse.select(records, name, agent)
+    for other in records:
+        if other is not top.stored and other.header.thread == top.stored.header.thread:
+            terminal.warn(f"another copy of this transcript differs: {Path(other.path).name}")
     body = top.stored.body()
     if as_json:
         text = body.decode(errors="replace")

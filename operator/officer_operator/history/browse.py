@@ -17,7 +17,7 @@ class Row(NamedTuple):
 def tree(records: Sequence[Stored]) -> list[Row]:
     """Newest session first, each sub-agent under what spawned it, or at the top if that is not stored."""
     ordered = sorted(records, key=lambda stored: (stored.header.captured_at, stored.path))
-    threads = {(stored.header.session_id, stored.header.agent_id): stored.path for stored in ordered}
+    threads = {stored.header.thread: stored.path for stored in ordered}
     agents = {stored.header.agent_id: stored.path for stored in ordered}
     children: dict[str | None, list[Stored]] = defaultdict(list)
     for stored in ordered:
@@ -48,7 +48,7 @@ def select(records: Sequence[Stored], name: str, agent: str = "") -> list[Row]:
         named = [stored for stored in named if stored.header.agent_id.startswith(agent)]
     elif len({stored.header.session_id for stored in named}) == 1:
         named = [stored for stored in named if not stored.header.agent_id] or named
-    threads = sorted({f"{s.header.session_id} {s.header.agent_id}".strip() for s in named})
+    threads = sorted({" ".join(stored.header.thread).strip() for stored in named})
     if not threads:
         raise OfficerError(f"no record is named {name!r}: see officerctl history list")
     if len(threads) > 1:

@@ -161,7 +161,7 @@ def _pattern(name: str, fields: dict[str, Any]) -> tuple[str, str] | None:
         check_pattern(regex)
     except OfficerError as error:
         raise OfficerError(f"pattern {name!r}: {error}") from None
-    return re.sub(r"[^A-Za-z0-9_.-]+", "-", pattern.kind.strip() or name)[:60] or "pattern", regex
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", pattern.kind.strip() or name).strip("-")[:60] or "pattern", regex
 
 
 def _gitleaks_program(path: str, repository: Repository) -> str:

@@ -82,7 +82,7 @@ def _sort_out(
     for stored in records:
         header = stored.header
         if header.source_kind == NATIVE:
-            kin[header.session_id, header.agent_id].append(stored)
+            kin[header.thread].append(stored)
         if header.adopted_project:
             adoptions[header.session_id] = header.adopted_project
     held: list[Entry | Failure] = []

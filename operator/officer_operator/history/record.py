@@ -51,6 +51,11 @@ class Header(Struct, frozen=True, kw_only=True):
     foreign: tuple[tuple[str, str], ...] = ()
     """Fields that another program wrote. A rewrite keeps them."""
 
+    @property
+    def thread(self) -> tuple[str, str]:
+        """Whose transcript it is. Copies that diverged share this."""
+        return self.session_id, self.agent_id
+
     def fields(self) -> dict[str, str | int]:
         """As the file has them: flat, and without the optional ones that are empty."""
         own = {name: getattr(self, name) for name in _OWN}

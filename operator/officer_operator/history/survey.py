@@ -1,6 +1,7 @@
 """The first half of an ingest: find the transcripts and their owners. It writes nothing to the store."""
 
 import functools
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -97,5 +98,7 @@ def _try_probe(path: str) -> Probe | Failure:
 
 
 def _project(found: Found, probed: Probe) -> str:
-    """A folder named for the session lies inside a project's, so then the source is the project."""
-    return found.source if found.first_folder in ("", probed.session_id) else found.first_folder
+    # A folder named for the session lies inside a project's, so then the source is the project.
+    name = found.source if found.first_folder in ("", probed.session_id) else found.first_folder
+    # Codex files by date. To adopt a year would be to adopt every project's orphans.
+    return re.sub(r"[^A-Za-z0-9]", "-", probed.cwds[0]) if name.isdigit() and probed.cwds else name
