@@ -186,7 +186,7 @@ class Tail:
             if inside_at is None:  # what is unreadable right before the window may have been part of it
                 self._unreadable, self._faults_outside = self._unreadable + self._faults_outside, 0
             if line.events and not opening:
-                opening = zlib.crc32(msgspec.json.encode([at, line.events[0]])) or 1
+                opening = zlib.crc32(msgspec.json.encode([at, line.events])) or 1
                 skip = max([skip, *(left.newest for left in place.earlier if left.opening == opening)])
                 newest_at, newest_lines = skip.at, skip.lines
             if at < skip.at or (at == skip.at and skip.lines):
