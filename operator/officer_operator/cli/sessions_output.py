@@ -23,7 +23,7 @@ class Printer:
 
     def cells(self, texts: Sequence[str]) -> list[str]:
         """Names and labels, each on one line and without secrets."""
-        return self._redactor.redact_all([terminal.harmless(text).replace("\n", " ") for text in texts])
+        return [terminal.harmless(text).replace("\n", " ") for text in self._redactor.redact_all(texts)]
 
     def json(self, value: object) -> None:
         sys.stdout.buffer.write(terminal.harmless_json(msgspec.json.encode(value)) + b"\n")

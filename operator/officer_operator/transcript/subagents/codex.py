@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from officer_operator.errors import OfficerError
-from officer_operator.transcript.hosts.source import Source, open_source
+from officer_operator.transcript.hosts.source import Compressed, Source, open_source
 from officer_operator.transcript.subagents.codex_headers import Header, Headers, parse_header
 from officer_operator.transcript.subagents.codex_reports import Reports, Turns, settle
 from officer_operator.transcript.subagents.roster import Subagent
@@ -41,14 +41,17 @@ class CodexRoster:
         return self._headers.children(self.tail.source, self._own.thread)
 
     def _subagent(self, header: Header, turns: Tail[Turns], now: int) -> Subagent | None:
-        starts = turns.starts
-        turn_started = turns.advance().last_started
-        if turns.starts != starts and parse_header(turns.source.head()) != header:
-            self._headers.forget(turns.source)
+        child, starts = turns.source, turns.starts
+        if isinstance(child, Compressed):  # Codex packs only what has been idle for days
+            turn_started, written = 0, child.host.read(child.home, child.path, 0, 0).modified
+        else:
+            turn_started, written = turns.advance().last_started, turns.modified
+        if turns.starts != starts and parse_header(child.head()) != header:
+            self._headers.forget(child)
             return None
         names = {header.thread, header.task_path, header.task_path.rpartition("/")[2]}
         reports = (report for report in self.tail.state.made if report.target in names)
-        running, ended_at = settle(reports, turn_started, turns.modified, now)
+        running, ended_at = settle(reports, turn_started, written, now)
         return Subagent(header.thread, header.label, running, header.started_at, ended_at)
 
     def _beside(self, path: str) -> Source:
