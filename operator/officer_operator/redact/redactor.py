@@ -1,53 +1,110 @@
 """Runs the steps of redaction in order."""
 
-import base64
-import functools
-import re
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from officer_operator.redact.findings import Finding, Redaction, mask
-from officer_operator.redact.patterns import Pattern, compile_pattern
+from officer_operator.redact import catalogue
+from officer_operator.redact.findings import Finding, Redaction, marker_name, markers, replace, resolve
+from officer_operator.redact.patterns import Pattern, PatternError, compile_pattern, matches
+from officer_operator.redact.search import ENCODED, search
 from officer_operator.redact.text import encode
+from officer_operator.redact.values import VALUE, KnownValues
 
-_TOKEN = rb"\b(?:gh[pousr]_|github_pat_|glpat-|sk-|AKIA|ASIA|xox[abprs]-)[\w-]{16,}"
-
-
-@functools.cache
-def _scanner() -> Any:
-    from kingfisher_sdk import Scanner
-
-    return Scanner()
+WITHHELD = "text"
+_MAX_ROUNDS = 8
 
 
 def warm_up() -> None:
-    """Loads the rules now rather than at the first text."""
-    _scanner()
+    """Loads the built-in rules now rather than at the first text, and saves them in the cache."""
+    catalogue.shared()
 
 
 class Redactor:
+    """Masks known secrets, then secrets by shape, then users' patterns. Cheap to build; safe in threads.
+
+    `values` are whole Secret values, of which short ordinary words are left alone. `credentials` are
+    masked whatever they are.
+    """
+
     def __init__(
         self, values: Iterable[str] = (), patterns: Iterable[Pattern] = (), credentials: Iterable[str] = ()
     ) -> None:
-        known = [value for value in values if len(value) >= 8] + list(credentials)
-        plain = [encode(value.strip()) for value in known if value.strip()]
-        self._values = plain + [base64.b64encode(value) for value in plain]
-        self._patterns = [(name, compile_pattern(regex)) for name, regex in patterns]
+        self._known = KnownValues(values, credentials)
+        self._patterns = []
+        for name, regex in patterns:
+            try:
+                self._patterns.append((marker_name(name), compile_pattern(regex)))
+            except PatternError as error:
+                raise PatternError(f"pattern {name}: {error}") from None
 
     def redact(self, text: str) -> str:
-        return self.inspect(text).text
+        return self.redact_all([text])[0]
 
     def redact_all(self, texts: Sequence[str]) -> list[str]:
-        return [self.redact(text) for text in texts]
+        """Each text as `redact` would give it, for the price of one scan."""
+        results = list(texts)
+        try:
+            encoded = list(map(str.encode, results))
+        except UnicodeEncodeError:
+            encoded = list(map(encode, results))
+            results = list(map(bytes.decode, encoded))
+        found = search(encoded, self._known)
+        for index in range(len(results)) if self._patterns else found:
+            if found.get(index) or "\0" in results[index] or self.find_patterns(encoded[index]):
+                results[index] = self._settle(encoded[index], found.get(index, [])).text
+        return results
 
     def inspect(self, text: str) -> Redaction:
-        """The redacted text, with the rule and place of each marker put into it."""
+        """The redacted text, with the rule and place of each new marker. Redacted text has none."""
         data = encode(text)
-        found = [Finding(*m.span(), "value") for v in self._values for m in re.finditer(re.escape(v), data)]
-        found += [Finding(*m.span(), "token") for m in re.finditer(_TOKEN, data)]
-        for hit in _scanner().scan(data):
-            found.append(Finding(hit.location["start_offset"], hit.location["end_offset"], hit.rule_id))
-        data, placed = mask(data, found)
-        found = [Finding(*m.span(), name) for name, regex in self._patterns for m in regex.finditer(data)]
-        data, placed = mask(data, found, placed)
-        return Redaction(data.decode(errors="replace"), placed)
+        return self._settle(data, search([data], self._known).get(0, []))
+
+    def find_secrets(self, data: bytes) -> list[Finding]:
+        """Where the first two steps would mask, in order."""
+        return self._resolve(data, search([data], self._known).get(0, []))
+
+    def find_patterns(self, data: bytes) -> list[Finding]:
+        """Where the users' patterns would mask, in order."""
+        found = [
+            Finding(*match.span(), name) for name, regex in self._patterns for match in matches(regex, data)
+        ]
+        return self._resolve(data, found)
+
+    def _settle(self, data: bytes, found: list[Finding]) -> Redaction:
+        """Masks until nothing is found, since a marker changes the words around it."""
+        found = self._resolve(data, found)
+        placed: list[Finding] = []
+        for _ in range(_MAX_ROUNDS):
+            before = data
+            data, placed = replace(data, found, placed)
+            data, placed = _drop_nuls(data, placed)
+            data, placed = replace(data, self.find_patterns(data), placed)
+            if data == before or (not (found := self.find_secrets(data)) and not self.find_patterns(data)):
+                return Redaction(data.decode(), placed)
+        data, placed = replace(data, [Finding(0, len(data), WITHHELD)])
+        return Redaction(data.decode(), placed)
+
+    def _resolve(self, data: bytes, found: list[Finding]) -> list[Finding]:
+        if not found:
+            return found
+        # Only the markers of real rules are spared, so that no secret can pass as a rule's name.
+        own = {VALUE, ENCODED, WITHHELD, *(name for name, _ in self._patterns)}
+        spared = markers(data, lambda name: name in own or name in catalogue.shared().names)
+        return resolve((_whole_characters(data, finding) for finding in found), spared)
+
+
+def _whole_characters(data: bytes, finding: Finding) -> Finding:
+    start, end, rule = finding
+    for _ in range(3):
+        start -= 0 < start < len(data) and data[start] & 0xC0 == 0x80
+        end += end < len(data) and data[end] & 0xC0 == 0x80
+    return Finding(start, end, rule)
+
+
+def _drop_nuls(data: bytes, placed: list[Finding]) -> tuple[bytes, list[Finding]]:
+    moved = []
+    position = dropped = 0
+    for start, end, rule in placed:
+        dropped += data.count(b"\0", position, start)
+        moved.append(Finding(start - dropped, end - dropped, rule))
+        position = end
+    return data.replace(b"\0", b""), moved

@@ -1,0 +1,161 @@
+"""Values that their name gives away: `password: x`, `--token x`, `<secret>x</secret>`, `KEY=x`."""
+
+import re
+from collections.abc import Iterator
+
+from officer_operator.redact.findings import Span
+from officer_operator.redact.rules.literals import (
+    Literal,
+    literal_at,
+    may_be_secret,
+    run_before,
+    whole_value_end,
+)
+from officer_operator.redact.rules.names import CREDENTIAL_WORD, Hint, hint
+from officer_operator.redact.rules.rule import Rule
+from officer_operator.redact.words import looks_generated, looks_random
+
+_PARTS = {
+    b"word": CREDENTIAL_WORD,
+    b"rest": rb"(?:s|value|data)?(?:[_.0-9A-Z-][\w.-]{0,31})?",
+    b"quote": rb"""(?:\\{0,7}["'`])""",
+    b"gap": rb"""[*`"']{0,2}(?: (?:is|was|to):?| *\|)?[ \t]+""",
+    b"ink": rb"[^\s\xff]",
+}
+# Most mentions of a key or token assign nothing. The trigger also asks for the start of a value.
+_TRIGGER = re.sub(
+    rb"\n *",
+    b"",
+    rb"""%(word)b%(rest)b(?:
+        \**%(quote)b?\]?[ \t]*(?:=>|[:?]?=|:)(?:\*\* )?[ \t]*(?:%(ink)b{6}|%(quote)b[^\n\xff]{6}|&?[sS]tr\w* ?=|[|>])
+        |%(quote)b?[\s,\d+\xe2\x86\x92]+%(quote)b?(?i:value|content)%(quote)b? ?[:=]
+        |>[^<\n\xff]{6}
+        |(?:\(|%(quote)b, ?)%(quote)b%(ink)b{6}
+        |%(gap)b(?:["'`]?[\w+/=.~-]{16})
+    )
+    |(?i:pass(?:word|wd|phrase|code)?|pwd|secret)%(gap)b[^\s\d\xff]{0,16}[\d@!#$%%^+]
+    |-[\w-]*%(word)b(?:-[\w-]*)? +(?:%(ink)b{6}|["'])"""
+    % _PARTS,
+)
+_LOOK_BACK = 160
+_LOOK_AHEAD = 24
+"""How far into its value a trigger can end."""
+_CREDENTIAL_WORD = re.compile(CREDENTIAL_WORD.replace(b"(?i:", b"(?:"))  # far faster on lowered text
+_NAME = re.compile(rb"[\w.-]*+")
+_LINK = re.compile(
+    rb"""(?x) (?P<rest>[\w.-]{0,40}+)
+    (?: %(quote)b? [\s,\d+\xe2\x86\x92]{1,60}+ %(quote)b? (?i:value|content) %(quote)b? [ ]?[:=][ ]?
+      | (?P<assign> [*]{0,2} %(quote)b? \]? [ \t]{0,60}+
+            (?: :[ ]?&?[sS]tr(?:ing)?[ ]?= | => | [:?]?=(?!=) | :(?!:) ) (?:\*\*[ ])?
+            (?: [ ][|>][-+]?\r?\n[ \t]{1,40}+ | [ \t]{0,60}+ ) )
+      | (?P<tag> > (?=[^<\n]{1,1024}+</) )
+      | (?P<loose> (?: \( | %(quote)b,[ ]? ) (?=%(quote)b)
+                 | [*`"']{0,2} (?:[ ](?:is|was|to):?|[ ]{0,60}+\|)? [ \t]{1,60}+ )
+    )"""
+    % _PARTS
+)
+_CODE = re.compile(
+    rb"[&*!]*+(?:[A-Za-z_]\w*+(?:\??\.|::|->))*+(?:[A-Za-z_]\w*+)?(?:!?[(\[<{]|$)|[-+]?[\d._,]++[kKmM]?$"
+)
+_PLAIN_KEY = re.compile(rb"[\w+/=.~-]{16,}+")
+_LINE_END = re.compile(rb"[ \t]*+(?:\r?\n|\\n|\0|#|\Z)")
+_ANOTHER_CREDENTIAL = re.compile(rb"[A-Za-z_.]*(?:[Pp]ass(?:word|wd)?|[Ss]ecret|[Tt]oken|[Kk]ey)s?")
+# What follows "password:" in code and in prose: a variable's name, a type or a state.
+_ABOUT_A_SECRET = re.compile(
+    rb"[A-Z]+(?:_[A-Z]+)+"
+    rb"|(?i:password|secret|string|number|boolean|object|unknown|required|optional|include|same-origin|enabled"
+    rb"|disabled|default|missing|invalid|expired|hidden|present|provided|correct|incorrect|changed|updated"
+    rb"|created|configured|bearer|inherit)"
+)
+
+
+def _named_values(data: bytes, at: int) -> Iterator[Span]:
+    start = max(0, at - _LOOK_BACK)
+    for word in _CREDENTIAL_WORD.finditer(data[start:at].lower()):
+        if not (link := _LINK.match(data, start + word.end())) or link.end() + _LOOK_AHEAD < at:
+            continue
+        name = run_before(_NAME, data, link.end("rest"), 80)
+        if hint(name) < Hint.WEAK:
+            continue
+        value = literal_at(data, link.end())
+        if data.endswith((b"?", b"&"), 0, link.end("rest") - len(name)) and not value.quoted:
+            value = value._replace(text=re.split(rb"[&#]", value.text, maxsplit=1)[0])
+        if _is_secret(name, link, value):
+            yield value.start, whole_value_end(data, value.start, value.end)
+
+
+def _is_secret(name: bytes, link: re.Match[bytes], value: Literal) -> bool:
+    kind, text, flag = hint(name), value.text, name.startswith(b"--")
+    if (kind is Hint.WEAK and not _PLAIN_KEY.fullmatch(text)) or not may_be_secret(text):
+        return False
+    if _ABOUT_A_SECRET.fullmatch(text) or (kind is Hint.TOKEN and re.fullmatch(rb"[\d_,.]{1,11}", text)):
+        return False
+    if kind is Hint.WEAK:
+        return looks_generated(text) and not _is_code(value)
+    if link["loose"] and not flag:
+        return b" " not in text and not _is_code(value) and _stands_out(text, kind)
+    if value.quoted or link["tag"]:
+        return _is_quoted_secret(text, kind)
+    if flag and text.startswith(b"--"):
+        return False
+    setting = flag or link["assign"] == b"="
+    if setting and not link["loose"] and not name.islower():  # as a shell sets a variable
+        return not (_is_code(value) and re.search(rb"[(\[]|^[a-z_]+\.", text))
+    if link["assign"] and link["assign"].startswith(b":") and re.fullmatch(rb"[A-Za-z]+_\w+", text):
+        return bool(_LINE_END.match(link.string, value.end))  # YAML, where code would go on with a comma
+    return _is_bare_secret(value, kind, setting or bool(_LINE_END.match(link.string, value.end)))
+
+
+def _is_code(value: Literal) -> bool:
+    """A name, call or number, unless it is too random to be one."""
+    code = None if value.quoted else _CODE.match(value.text)
+    if not code:
+        return False
+    if re.search(rb"[.(\[<{:]", code[0]):
+        return len(value.text) < 10 or not looks_random(value.text) or len(code[0]) == 1
+    return not (looks_random(value.text) or _has_digit_or_symbol(value.text))
+
+
+def _has_digit_or_symbol(text: bytes) -> bool:
+    return bool(re.search(rb"[A-Za-z]", text) and re.search(rb"[\d@!#$%^+]", text))
+
+
+def _stands_out(text: bytes, kind: Hint) -> bool:
+    """In prose, only what is no word follows "password" as a password."""
+    return (kind is Hint.PASSWORD and _has_digit_or_symbol(text)) or (len(text) >= 16 and looks_random(text))
+
+
+def _is_quoted_secret(text: bytes, kind: Hint) -> bool:
+    if b" " in text:  # a passphrase, unless it is a label or the code between two strings
+        label = text[:1].isupper() and text[1:].islower()
+        return kind is Hint.PASSWORD and text[:1].isalnum() and not label
+    if re.fullmatch(rb"[a-z]+_(?:token|key)", text):  # a field's name
+        return False
+    return kind is Hint.PASSWORD or not text.isalpha() or len(text) >= 12 or looks_random(text)
+
+
+def _is_bare_secret(value: Literal, kind: Hint, alone: bool) -> bool:
+    """Without quotes a value may be code or prose. `alone` says that no sentence goes on after it."""
+    text = value.text
+    if _ANOTHER_CREDENTIAL.fullmatch(text) and not looks_random(text):
+        return False
+    if not _is_code(value):
+        return alone or _has_digit_or_symbol(text) or looks_random(text)
+    plain_word = text.isalpha() and text.islower() and (kind is Hint.PASSWORD or len(text) >= 12)
+    return alone and (text.isdigit() or plain_word)
+
+
+def _variable(data: bytes, at: int) -> Iterator[Span]:
+    """An environment variable whose name says nothing, but whose value is a key."""
+    name = run_before(_NAME, data, at - 1, 80)
+    if name.isupper() and hint(name) is not Hint.NOT_SECRET:
+        value = literal_at(data, at)
+        if (
+            re.fullmatch(rb"[^\s:,;]{16,}", value.text)
+            and may_be_secret(value.text)
+            and looks_generated(value.text)
+        ):
+            yield value.start, whole_value_end(data, value.start, value.end)
+
+
+RULES = [Rule("credential", _TRIGGER, _named_values), Rule("variable", rb"[A-Z][A-Z0-9_]=", _variable)]

@@ -1,0 +1,47 @@
+"""What a name says of its value."""
+
+import functools
+import re
+from enum import IntEnum
+
+CREDENTIAL_WORD = (
+    rb"(?i:pass(?:word|wd|phrase|code)?|pwd|_pw|secret|token|key|credential|creds|auth|_pat|salt)"
+)
+
+
+class Hint(IntEnum):
+    NOT_SECRET = 0
+    NONE = 1
+    WEAK = 2
+    """A credential's word is in it, as in `key` or `token_cache`."""
+    TOKEN = 3
+    PASSWORD = 4
+
+
+_QUALIFIERS = rb"(?i:[_.-]?(?:value|data|base|b64|string|plain|prod|production|staging|dev|old|new|\d++))*$"
+_PASSWORD = re.compile(
+    rb"(?:(?i:pass(?:word|wd|phrase|code)|secret|[a-z_.-]pwd|(?<![a-z])(?:pass|pw))|Pass|[Pp]wd)"
+    + _QUALIFIERS
+)
+_TOKEN = re.compile(
+    rb"(?i:token|credentials?|creds|(?<![a-z])auth|_pat"
+    rb"|(?:api|access|secret|private|auth|account|client|master|signing|encryption|license|app|application"
+    rb"|admin|service|session|subscription|shared|deploy|consumer|write|ssh|functions)[_.-]?key)"
+    + _QUALIFIERS
+)
+_NOT_SECRET = re.compile(
+    rb"(?i)(?:page|next|continuation|cancel|idempotency|public|pub|cache)[_.-]?(?:token|key)$"
+    rb"|(?:(?<![a-z])id|(?-i:Id|ID)|name|path|file|dir|url|uri|ref|type|sha\d*|hash|sum|digest|version|commit)s?$"
+)
+
+
+@functools.lru_cache(maxsize=1024)
+def hint(name: bytes) -> Hint:
+    name = name[-80:]
+    if _NOT_SECRET.search(name):
+        return Hint.NOT_SECRET
+    if _PASSWORD.search(name):
+        return Hint.PASSWORD
+    if _TOKEN.search(name) or (name.upper().endswith((b"_KEY", b"-KEY")) and name.isupper()):
+        return Hint.TOKEN
+    return Hint.WEAK if re.search(CREDENTIAL_WORD, name) else Hint.NONE
