@@ -5,6 +5,8 @@ import json
 import secrets
 from urllib.parse import quote
 
+import pytest
+
 from officer_operator.api import names
 from officer_operator.kube.resources import Resource
 from tests.support.cluster import World, now
@@ -18,11 +20,11 @@ def everything_visible(world, operator):
     return json.dumps([world.hq.events, objects], ensure_ascii=False) + operator.log + operator.metrics()
 
 
-def test_values_are_masked_in_every_form_and_across_every_cut(world, agent, operator):
+@pytest.mark.parametrize("ccd", ["ours", "plain"])
+def test_values_are_masked_in_every_form_and_across_every_cut(world, operator, ccd):
     opaque = f'{secrets.token_hex(9)}/+"{secrets.token_hex(9)}'
     world.secret("app", {"plain-looking": opaque, "mode": "production"})
-    agent.pod.delete()
-    agent.create_pod(secrets=["app"])
+    world.release, agent = world.officer(), world.agent(ccd=ccd, secrets=["app"])
     claim, talk, forms = world.claim(1, agent), agent.conversation, []
     for value in (opaque, world.hq.token, world.bearer):
         forms += [
@@ -41,7 +43,8 @@ def test_values_are_masked_in_every_form_and_across_every_cut(world, agent, oper
 
     claim.finish()
     visible = everything_visible(world, operator)
-    assert [form for form in forms if form[:12] in visible] == []
+    leaks = [visible[max(0, at - 30) : at + 60] for form in forms if (at := visible.find(form[:12])) >= 0]
+    assert leaks == []
     assert len(world.hq.texts(1)) == len(forms) * 6 + 1
     assert world.hq.texts(1)[0].startswith("it is [redacted:") and world.hq.texts(1)[0].endswith("], I think")
     assert world.hq.texts(1)[-1] == "production stays readable"

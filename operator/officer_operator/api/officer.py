@@ -12,6 +12,7 @@ from officer_operator.redact import PatternError, check_pattern
 from officer_operator.wire.ccd import DEFAULT_PORT
 
 _WORDS = "[a-z0-9]+(-[a-z0-9]+)*"
+_PORT = "([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])"
 _RESERVED_KEYS = {"id": "spec.id", "hq_url": "spec.hq.url", "transcript": "spec.transcript"}
 
 
@@ -67,7 +68,7 @@ class Hq(Spec):
     rules = (
         matches(
             "url",
-            r"https?://([-A-Za-z0-9._]+|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?(/[-A-Za-z0-9._~%:@+=/]*)?",
+            rf"https?://([-A-Za-z0-9._]+|\[[0-9A-Fa-f:.]+\])(:{_PORT})?(/[-A-Za-z0-9._~%:@+=/]*)?",
             "url must be http(s)://host[:port][/path], with no user, query or fragment",
         ),
     )

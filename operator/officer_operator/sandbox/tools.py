@@ -8,6 +8,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import rattler
+
 from officer_operator.errors import OfficerError
 
 KUBERNETES = "1.34"
@@ -29,8 +31,6 @@ def install(packages: Sequence[str] = CONTROL_PLANE) -> Path:
 
 
 async def _download(packages: Sequence[str], prefix: Path) -> None:
-    import rattler
-
     try:
         records = await rattler.solve(
             ["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect()

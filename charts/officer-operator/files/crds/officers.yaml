@@ -108,7 +108,7 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: url must be http(s)://host[:port][/path], with no user, query or fragment
-                  rule: self.url.matches(r'^https?://([-A-Za-z0-9._]+|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?(/[-A-Za-z0-9._~%:@+=/]*)?$')
+                  rule: self.url.matches(r'^https?://([-A-Za-z0-9._]+|\[[0-9A-Fa-f:.]+\])(:([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]))?(/[-A-Za-z0-9._~%:@+=/]*)?$')
                 description: Where transcripts go.
               ccd:
                 properties:

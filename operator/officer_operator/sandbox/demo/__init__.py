@@ -1,0 +1,1 @@
+"""`officerctl demo`: agents, their ccds, the operator and HQ, on the sandbox."""
