@@ -31,7 +31,7 @@ class Ccd:
             timeout=90,
             verify=False,
         )
-        assert "Listening" in next(line for line in self.process.stderr if "Serving" not in line)
+        assert any("Listening" in line for line in self.process.stderr)
 
     def get(self, **params):
         return self.http.get(ROUTE, params=params)

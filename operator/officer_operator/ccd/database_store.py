@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Final
 
 from officer_operator.ccd.folder import Folder, Parts
-from officer_operator.ccd.source import Conversation, Source, Span, digest
+from officer_operator.ccd.source import Conversation, Source, Span, digest, is_session_id
 from officer_operator.transcript.decoder import Block
 from officer_operator.transcript.harness import Harness
 from officer_operator.transcript.harnesses.opencode_database import Database, Entry, Session, open_database
@@ -59,7 +59,7 @@ class DatabaseStore:
         if (self._name,) not in files:
             return {}
         with self._connect() as database:
-            sessions = [session for session in database.sessions() if not session.parent]
+            sessions = [one for one in database.sessions() if not one.parent and is_session_id(one.id)]
             sessions.sort(key=lambda session: session.updated or session.created, reverse=True)
             known = {}
             for rank, session in enumerate(sessions[:MAX_SESSIONS]):

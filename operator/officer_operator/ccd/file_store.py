@@ -9,7 +9,7 @@ from typing import Final
 
 from officer_operator.ccd.compressed import Decompressed
 from officer_operator.ccd.folder import Folder, Parts
-from officer_operator.ccd.source import Conversation, Source, Span, digest
+from officer_operator.ccd.source import Conversation, Source, Span, digest, is_session_id
 from officer_operator.transcript.decoder import LOOK_BACK, Block, Options
 from officer_operator.transcript.files import BLOCK_BYTES, blocks, identify_head
 from officer_operator.transcript.harness import Harness
@@ -97,7 +97,7 @@ class FileStore:
         return {
             session: Conversation(session, path, status.st_mtime, status.st_size)
             for path, status in ranked
-            if (session := self._session_id(path))
+            if is_session_id(session := self._session_id(path))
         }
 
     def span(self, conversation: Conversation) -> Span | None:

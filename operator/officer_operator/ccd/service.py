@@ -1,8 +1,9 @@
 """Answers a read: which conversation, from where, and whether to hold the request."""
 
 import asyncio
+import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Final
 
@@ -19,6 +20,7 @@ from officer_operator.ccd.tracker import Tracker
 from officer_operator.transcript.build import clip
 from officer_operator.transcript.events import MAX_TEXT_BYTES, Line
 from officer_operator.transcript.harness import Harness
+from officer_operator.transcript.subagents import Rosters
 from officer_operator.wire.ccd import MAX_REPLY_BYTES, Page, Query
 
 SETTLE_SECONDS: Final = QUIET_SECONDS + 0.2
@@ -35,6 +37,8 @@ class NotReady(Exception):
 class Service:
     def __init__(self, harness: Harness, root: Path, stale_seconds: float) -> None:
         folder = Folder(root)
+        self._harness, self._root = harness, root
+        self._rosters = Rosters()
         self._store = _store(harness, folder)
         self._tracker = Tracker(harness, folder, self._store, stale_seconds)
         self._pager = Pager(harness)
@@ -59,9 +63,19 @@ class Service:
             await self._reader_done.wait()
 
     async def answer(self, query: Query, connected: Callable[[], bool]) -> Page:
+        page = await self._news(query, connected)
+        if query.reader and not page.more and (conversation := self._tracker.conversations.get(page.session)):
+            path, now = "/".join(conversation.path), int(time.time() * 1000)
+            with suppress(OSError):
+                page.subagents = self._rosters.running(
+                    self._harness.name, self._root, path, now, page.session
+                )
+        return page
+
+    async def _news(self, query: Query, connected: Callable[[], bool]) -> Page:
         began = self._now()
         reader = self._readers.arrive(query.reader, began)
-        deadline = began + (query.wait if query.reader and not query.leaving else 0)
+        deadline = began + query.wait
         while True:
             self._tracker.refresh()
             unsettled = self._unsettled_seconds()

@@ -4,10 +4,12 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from os import stat_result
-from typing import NamedTuple, Protocol
+from typing import Final, NamedTuple, Protocol
 
 from officer_operator.ccd.folder import Parts
 from officer_operator.transcript.decoder import Block
+
+_MAX_ID_CHARACTERS: Final = 128
 
 
 class Conversation(NamedTuple):
@@ -65,6 +67,11 @@ class Store(Protocol):
 
     def open(self, conversation: Conversation) -> AbstractContextManager[Source]:
         """Raises OSError if it is gone or unreadable."""
+
+
+def is_session_id(text: str) -> bool:
+    """Whether it can travel in a reply and come back in a query."""
+    return 0 < len(text) <= _MAX_ID_CHARACTERS and text.isprintable()
 
 
 def digest(content: bytes) -> str:

@@ -40,7 +40,6 @@ class Turn:
     """The conversation's last write in this turn."""
     size: int
     """Its size at that write."""
-    ended: float = 0
 
 
 class Succession:
@@ -54,23 +53,20 @@ class Succession:
         self._span = span
         self._began = self._observed = began
         self._stale_seconds = stale_seconds
-        self._concurrent: set[str] = set()
+        self._concurrent: dict[str, float] = {}
+        """The conversations of second CLIs, with the time at which each CLI started."""
+        self._superseded: set[Cli] = set()
+        self._live_at: dict[str, float] = {}
+        """When each former primary was left, or has since been written without a long pause."""
 
     def observe(self, conversations: Mapping[str, Conversation], clis: Iterable[Cli], now: float) -> None:
         self.look_again = None
-        clis = sorted(clis, key=lambda cli: (cli.started, cli.session))
-        while len(clis) > 1 and self._is_stale(clis[0], clis[1:], conversations, now):
-            del clis[0]
-        if len(clis) == 1 and self._is_outlived(clis[0], conversations, now):
-            clis = []
-        if clis:
-            self._concurrent |= {cli.session for cli in clis[1:]}
-            self._concurrent.discard(clis[0].session)
-            primary = conversations.get(clis[0].session)
-        else:
-            primary = self._written_last(conversations, now)
+        recorded = self._without_superseded(sorted(clis, key=lambda cli: (cli.started, cli.session)))
+        oldest = self._oldest_live(recorded, conversations, now)
+        primary = conversations.get(oldest.session) if oldest else self._written_last(conversations, now)
         if primary and self._is_news(primary):
-            for conversation in [*self._missed(primary, conversations, recorded=bool(clis)), primary]:
+            missed = self._missed(primary, conversations, recorded=[oldest] == recorded[:1])
+            for conversation in [*missed, primary]:
                 self._begin(conversation, conversations, now)
         elif self.turns and (current := conversations.get(self.turns[-1].session)):
             self.turns[-1].written, self.turns[-1].size = current.written, current.size
@@ -89,32 +85,39 @@ class Succession:
         turns = [turn for turn in self.turns if turn.session == session]
         return next((turn for turn in turns if turn.number >= reached), turns[-1] if turns else None)
 
-    def _is_stale(
-        self, cli: Cli, newer: list[Cli], conversations: Mapping[str, Conversation], now: float
-    ) -> bool:
-        """A CLI that has shown no life since a newer one started has probably been replaced by it."""
-        alive = _last_life(cli, conversations)
+    def _without_superseded(self, clis: list[Cli]) -> list[Cli]:
+        """A CLI whose conversation a newer one has resumed is gone, wherever that one goes next."""
+        newest = {cli.session: cli for cli in clis}
+        resumed = {cli for cli in clis if not cli.running and newest[cli.session] != cli}
+        self._superseded = resumed | self._superseded.intersection(clis)
+        return [cli for cli in clis if cli not in self._superseded]
+
+    def _oldest_live(
+        self, clis: list[Cli], conversations: Mapping[str, Conversation], now: float
+    ) -> Cli | None:
+        """A CLI that is out of sight counts as killed once it has been silent while newer ones worked."""
+        self._concurrent |= {cli.session: cli.started for cli in clis[1:]}
+        for cli in clis:
+            self._concurrent.pop(cli.session, None)
+            own = conversations.get(cli.session)
+            alive = max(cli.updated, own.written if own else 0)
+            if cli.running or not self._is_replaced(alive, conversations, now):
+                return cli
+            self._concurrent = {id: started for id, started in self._concurrent.items() if started < alive}
+        return None
+
+    def _is_replaced(self, alive: float, conversations: Mapping[str, Conversation], now: float) -> bool:
         starts = [
-            other.started
-            for other in newer
-            if other.started >= alive and _written(other.session, conversations) >= alive
+            started
+            for one in conversations.values()
+            if one.written > alive
+            and (started := self._concurrent.get(one.id, alive)) >= alive
+            and self._span(one)
         ]
-        return not cli.running and bool(starts) and self._has_lapsed(alive, min(starts), now)
-
-    def _is_outlived(self, cli: Cli, conversations: Mapping[str, Conversation], now: float) -> bool:
-        """The same, where the CLI that replaced it keeps no record."""
-        if cli.running:
-            return False
-        alive = _last_life(cli, conversations)
-        writes = [other.written for other in self._newest(conversations, alive) if other.written > alive]
-        return (
-            bool(writes)
-            and self._has_lapsed(alive, alive, now)
-            and max(writes) - alive >= self._stale_seconds
+        # What fell silent before we started is most likely from an earlier pod.
+        return bool(starts) and self._has_come(
+            (alive if alive < self._began else min(starts)) + self._stale_seconds, now
         )
-
-    def _has_lapsed(self, alive: float, replaced: float, now: float) -> bool:
-        return self._has_come((alive if alive < self._began else replaced) + self._stale_seconds, now)
 
     def _has_come(self, moment: float, now: float) -> bool:
         if now < moment:
@@ -131,9 +134,11 @@ class Succession:
         if rival is None:
             return None
         # Two conversations that keep overtaking each other are both live: stay with the one we are in.
-        left = max((past.ended for past in self.turns if past.session == rival.id), default=0)
-        returned = any(past.session == turn.session for past in self.turns[:-1])
-        patience = self._stale_seconds if returned and written - left < self._stale_seconds else QUIET_SECONDS
+        patience = QUIET_SECONDS
+        if any(past.session == turn.session for past in self.turns[:-1]):
+            live_at = self._live_at.get(rival.id)
+            if live_at is not None and rival.written - live_at < self._stale_seconds:
+                self._live_at[rival.id], patience = rival.written, self._stale_seconds
         skewed = written > now + _CLOCK_SLACK_SECONDS
         return rival if skewed or self._has_come(written + patience, now) else None
 
@@ -177,16 +182,8 @@ class Succession:
         number = 0
         if self.turns:
             last = self.turns[-1]
-            number, last.ended = last.number + 1, now
+            number, self._live_at[last.session] = last.number + 1, now
             if left := conversations.get(last.session):
                 last.written, last.size = left.written, left.size
         self.turns.append(Turn(number, conversation.id, conversation.written, conversation.size))
         del self.turns[:-_MAX_TURNS]
-
-
-def _written(session: str, conversations: Mapping[str, Conversation]) -> float:
-    return conversations[session].written if session in conversations else 0
-
-
-def _last_life(cli: Cli, conversations: Mapping[str, Conversation]) -> float:
-    return max(cli.updated, _written(cli.session, conversations))

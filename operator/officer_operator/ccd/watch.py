@@ -1,6 +1,7 @@
 """Hears of changes in folders, through inotify."""
 
 import asyncio
+import os
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -23,6 +24,7 @@ class Watcher:
                 self._inotify = Inotify(cache_size=200)
             except OSError:  # the node's instances are used up
                 return
+            os.set_blocking(self._inotify.fd, False)
             loop.add_reader(self._inotify.fd, self.drain)
 
     def watch(self, descriptor: int, parts: Parts, listener: Listener) -> bool:

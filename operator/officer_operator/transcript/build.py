@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any, Final
 
 import msgspec
@@ -16,11 +16,10 @@ INTERRUPTED: Final = "Interrupted"
 FAILED: Final = "the request failed"
 
 _ELLIPSIS: Final = "…"
+# So many characters fit whatever they are, and nearly everything is that short.
 _SURELY_FITS: Final = MAX_TEXT_BYTES // 4
-_EPOCH: Final = datetime.fromtimestamp(0, UTC)
-_MILLISECOND: Final = timedelta(milliseconds=1)
+_SHORT_LABEL: Final = MAX_LABEL_BYTES // 4
 _YEAR_10000: Final = 253_402_300_800_000
-_FIRST_LINE: Final = re.compile(r"\S[^\n]*")
 _OPENING_TAG: Final = re.compile(r"\s*<([\w-]+)[ >]")
 _TARGET_KEY: Final = {
     "Bash": "command",
@@ -55,9 +54,7 @@ def clip(text: str, limit: int = MAX_TEXT_BYTES) -> tuple[str, int]:
 
 def label(text: str | None) -> str:
     """A name, id or status, which no record may use to swell a reply."""
-    if not text:
-        return ""
-    return text if len(text) <= MAX_LABEL_BYTES // 4 else clip(text, MAX_LABEL_BYTES)[0]
+    return clip(text or "", MAX_LABEL_BYTES)[0]
 
 
 def said(kind: str, text: str | None) -> list[Event]:
@@ -86,11 +83,14 @@ def shell_escape(command: str, output: str) -> Event:
 
 def call(tool_id: str | None, tool: str | None, arguments: Any, *, whole: bool, key: str = "") -> Event:
     """A tool call. `key` names the argument that says most, where the tool's name does not tell."""
-    tool = label(tool)
-    target, full_bytes = clip(_target(arguments, key or _TARGET_KEY.get(tool, "")))
-    event = Event(TOOL_CALL, "", label(tool_id), tool, target, full_bytes=full_bytes)
+    if not tool or len(tool) > _SHORT_LABEL or not tool_id or len(tool_id) > _SHORT_LABEL:
+        tool, tool_id = label(tool), label(tool_id)
+    target = _target(arguments, key or _TARGET_KEY.get(tool, ""))
+    event = Event(TOOL_CALL, "", tool_id, tool, target)
+    if len(target) > _SURELY_FITS:
+        event.target, event.full_bytes = clip(target)
     if arguments is not None and (whole or not target):
-        event.input, input_bytes = clip(msgspec.json.encode(arguments).decode())
+        event.input, input_bytes = clip(_json(arguments))
         if not target:
             event.full_bytes = input_bytes
         elif input_bytes:
@@ -110,12 +110,16 @@ def abridge(value: Any, limit: int) -> str:
 
     with suppress(RecursionError):
         value = shorten(value)
-    return msgspec.json.encode(value).decode()
+    return _json(value)
 
 
 def result(tool_id: str | None, output: str, *, ok: bool) -> Event:
-    output, full_bytes = clip(output)
-    return Event(TOOL_RESULT, "", label(tool_id), ok=ok, output=output, full_bytes=full_bytes)
+    if not tool_id or len(tool_id) > _SHORT_LABEL:
+        tool_id = label(tool_id)
+    event = Event(TOOL_RESULT, "", tool_id, "", "", "", ok, output)
+    if len(output) > _SURELY_FITS:
+        event.output, event.full_bytes = clip(output)
+    return event
 
 
 def text_of(content: Any) -> str:
@@ -123,7 +127,7 @@ def text_of(content: Any) -> str:
     if isinstance(content, str):
         return content
     if not isinstance(content, list):
-        return "" if content is None else msgspec.json.encode(content).decode()
+        return "" if content is None else _json(content)
     return "\n".join(filter(None, map(_text_of_part, content)))
 
 
@@ -161,7 +165,8 @@ def millis(stamp: Any) -> int | None:
             moment = datetime.fromisoformat(stamp)
         except ValueError:
             return None
-        stamp = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH) // _MILLISECOND
+        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        stamp = seconds * 1000 + 0.0005  # a float can fall just short of its millisecond
     elif type(stamp) not in (int, float):
         return None
     elif stamp < 1e11:  # 1973 in milliseconds, the year 5138 in seconds
@@ -170,8 +175,19 @@ def millis(stamp: Any) -> int | None:
 
 
 def count(*numbers: Any) -> int:
-    """The sum of the token counts that are plausible."""
-    return sum([number for number in numbers if type(number) is int and 0 < number < 1 << 40])
+    """The sum of the token counts that are whole and positive."""
+    total = 0
+    for number in numbers:
+        if type(number) is int and number > 0:
+            total += number
+    return total
+
+
+def _json(value: Any) -> str:
+    try:
+        return msgspec.json.encode(value).decode()
+    except RecursionError:  # it only just parsed
+        return _ELLIPSIS
 
 
 def _target(arguments: Any, key: str) -> str:
@@ -180,14 +196,13 @@ def _target(arguments: Any, key: str) -> str:
     if target := _first_line(arguments.get(key)):
         return target
     for fallback in (*_FALLBACK_KEYS, *sorted(arguments)):
-        if target := _first_line(arguments.get(fallback)):
+        if fallback in arguments and (target := _first_line(arguments[fallback])):
             return target
     return ""
 
 
 def _first_line(value: Any) -> str:
-    line = _FIRST_LINE.search(value) if isinstance(value, str) else None
-    return " ".join(line[0].split()) if line else ""
+    return " ".join(value.lstrip().partition("\n")[0].split()) if isinstance(value, str) else ""
 
 
 def _text_of_part(part: Any) -> str:

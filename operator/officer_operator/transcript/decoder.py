@@ -4,6 +4,7 @@ A line's events depend only on the file's first line and the LOOK_BACK lines bef
 is fed just those gives the same events as one that read the file from its start, and positions stay stable.
 """
 
+import io
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -18,6 +19,7 @@ LOOK_BACK: Final = 50_000
 MAX_LINE_BYTES: Final = 32 << 20
 
 _MAX_UNKNOWN_TYPES: Final = 100
+_MAX_TOKENS: Final = 1 << 31
 _UNREADABLE: Final = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _ESCAPES: Final = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f][0-9a-f]{2}))", re.IGNORECASE)
 _PADDING: Final = "\ufeff\0 \t\r\n"
@@ -100,57 +102,54 @@ class Decoder(ABC, Generic[Row]):
         An unfinished last line is left alone: feed it again once it has its newline.
         """
         lines = []
-        view, find, decode, read = memoryview(data), data.find, self.parser.decode, self.read
-        begin = 0
-        while end := find(b"\n", begin) + 1:
+        decode, read = self.parser.decode, self.read
+        end = start
+        for raw in _split(data):
             self.number += 1
+            end += len(raw)
             try:
-                line = read(decode(view[begin:end]), start + end)
+                row = decode(raw)
             except _UNREADABLE:
-                line = self._read_with_care(view[begin:end], start + end)[1]
+                row = parse(raw, self.parser)
+            line = self._misfit(raw, end) if row is None else read(row, end)
             if line is not None:
-                lines.append(line if len(line.events or ()) <= MAX_EVENTS_PER_LINE else _too_long(line.end))
-            begin = end
+                lines.append(line)
         return lines
 
     def records(self, data: bytes, start: int = 0) -> list[Record]:
         """As `lines`, with each one's links, and with the silent records that a chain passes through."""
         records = []
-        begin = 0
-        while end := data.find(b"\n", begin) + 1:
+        end = start
+        for raw in _split(data):
             self.number += 1
-            row, line = self._read_with_care(memoryview(data)[begin:end], start + end)
-            record = Record(*msgspec.structs.astuple(line)) if line else Record(start + end)
+            end += len(raw)
+            row = parse(raw, self.parser)
+            line = self._misfit(raw, end) if row is None else self.read(row, end)
+            record = Record(*msgspec.structs.astuple(line)) if line else Record(end)
             if row is not None:
                 self.link(row, record)
             if line or record.id:
                 records.append(record)
-            begin = end
         return records
 
     def skip(self, end: int) -> Line:
         """Stands in for a line over MAX_LINE_BYTES."""
         self.number += 1
-        return _too_long(end)
+        return Line(end, fault=TOO_LONG)
 
     def count_unknown(self, name: object) -> None:
         name = str(name)[:64]
         self.unknown[name if name in self.unknown or len(self.unknown) < _MAX_UNKNOWN_TYPES else "…"] += 1
 
-    def _read_with_care(self, raw: memoryview, end: int) -> tuple[Row | None, Line | None]:
-        try:
-            if (row := parse(raw, self.parser)) is not None:
-                return row, self.read(row, end)
-        except _UNREADABLE:
-            return None, Line(end, fault=CORRUPT)
-        if not str(raw, "utf-8", "replace").strip(_PADDING):
-            return None, None
+    def _misfit(self, raw: bytes, end: int) -> Line | None:
+        if not raw.decode(errors="replace").strip(_PADDING):
+            return None
         value = parse(raw)
         name = value.get("type") if isinstance(value, dict) else None
         if isinstance(name, str) and name not in self.conversation_types:
             self.count_unknown(name)
-            return None, None
-        return None, Line(end, fault=CORRUPT)
+            return None
+        return Line(end, fault=CORRUPT)
 
 
 class Block(NamedTuple):
@@ -165,8 +164,16 @@ class Block(NamedTuple):
 
 
 def line_of(end: int, at: int | None, events: list[Event], tokens: int = 0) -> Line | None:
-    return Line(end, at, events or None, tokens) if events or tokens else None
+    if len(events) > MAX_EVENTS_PER_LINE:
+        return Line(end, fault=TOO_LONG)
+    return (
+        Line(end, at, events or None, tokens if 0 < tokens <= _MAX_TOKENS else 0)
+        if events or tokens
+        else None
+    )
 
 
-def _too_long(end: int) -> Line:
-    return Line(end, fault=TOO_LONG)
+def _split(data: bytes) -> list[bytes]:
+    """The complete lines. Only 0x0A ends one."""
+    lines = io.BytesIO(data).readlines()
+    return lines if data.endswith(b"\n") else lines[:-1]

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, BinaryIO, Final
 
 from officer_operator.errors import OfficerError
 from officer_operator.transcript.decoder import MAX_LINE_BYTES, Block, Decoder, Options, parse
@@ -16,6 +16,7 @@ from officer_operator.transcript.harnesses import HARNESSES, detect, identify, o
 BLOCK_BYTES: Final = 256 << 10
 
 _ZSTD_MAGIC: Final = b"\x28\xb5\x2f\xfd"
+_ZSTD_STEP_BYTES: Final = 1024  # which can grow 32,000-fold
 _SQLITE_MAGIC: Final = b"SQLite format 3\0"
 _MAX_HEAD_BYTES: Final = 16 << 20
 
@@ -51,12 +52,28 @@ def open_bytes(path: Path) -> Iterator[Read]:
         if not file.peek(4).startswith(_ZSTD_MAGIC):
             yield file.read
             return
-        import zstandard
+        pieces = _decompress(file, path)
+        yield lambda _: next(pieces, b"")
 
+
+def _decompress(file: BinaryIO, path: Path) -> Iterator[bytes]:
+    """Frame by frame, since zstandard's stream reader takes a file that is cut short for a complete one."""
+    import zstandard
+
+    damaged = OfficerError(f"{path}: its zstd compression is damaged")
+    frame = zstandard.ZstdDecompressor().decompressobj()
+    data = b""
+    while data := data or file.read(_ZSTD_STEP_BYTES):
+        if frame.eof:
+            frame = zstandard.ZstdDecompressor().decompressobj()
         try:
-            yield zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True).read
+            content = frame.decompress(data)
         except zstandard.ZstdError:
-            raise OfficerError(f"{path}: its zstd compression is damaged") from None
+            raise damaged from None
+        yield from (content[at : at + BLOCK_BYTES] for at in range(0, len(content), BLOCK_BYTES))
+        data = frame.unused_data if frame.eof else b""
+    if not frame.eof:
+        raise damaged
 
 
 @dataclass

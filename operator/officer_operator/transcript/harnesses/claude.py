@@ -1,5 +1,6 @@
 """Claude Code: one JSON record a line, chained by `parentUuid`."""
 
+from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any, Final
 
@@ -32,17 +33,23 @@ class _Block(Struct, gc=False):
     is_error: Any = None
 
 
+_Count = int | None
+
+
 class _Usage(Struct, gc=False):
-    input_tokens: Any = 0
-    output_tokens: Any = 0
-    cache_creation_input_tokens: Any = 0
-    cache_read_input_tokens: Any = 0
+    input_tokens: _Count = 0
+    output_tokens: _Count = 0
+    cache_creation_input_tokens: _Count = 0
+    cache_read_input_tokens: _Count = 0
 
 
 class _Message(Struct, gc=False):
     id: str | None = None
     content: str | list[_Block | str] | None = None
     usage: _Usage | None = None
+
+
+_EMPTY: Final = _Message()
 
 
 class _Attachment(Struct, gc=False):
@@ -86,38 +93,43 @@ class ClaudeDecoder(Decoder[_Row]):
             if kind not in _BOOKKEEPING:
                 self.count_unknown(kind)
             return None
-        repeated = bool(row.uuid and self._seen.repeats(row.uuid, self.number))
+        repeated = row.uuid and self._seen.repeats(row.uuid, self.number)
         if row.attachment and (source := row.attachment.source_uuid) and source != row.uuid:
-            repeated |= self._seen.repeats(source, self.number)
+            repeated = self._seen.repeats(source, self.number) or repeated
         if repeated:
             return None
-        message = row.message
-        tokens = self._new_tokens(message, row.request_id) if message and kind == "assistant" else 0
+        message = row.message or _EMPTY
+        tokens = self._new_tokens(message.usage, message.id, row.request_id) if message.usage else 0
+        content = message.content or ()
+        blocks = (content,) if isinstance(content, str) else content
         if row.is_sidechain and not self.options.sidechains:
             events = []
         elif kind == "assistant":
-            events = self._reply(row)
+            events = self._reply(blocks, ERROR if row.is_api_error_message else TEXT)
         elif kind == "user":
-            events = self._once(kind, self._user(row))
-        elif kind == "attachment":
-            events = self._once(kind, self._attachment(row.attachment))
+            events = [] if row.is_compact_summary else self._user(blocks, row)
+        elif row.attachment:
+            events = self._attachment(row.attachment)
         else:
             events = build.said(ERROR, _api_error(row.error)) if row.subtype == "api_error" else []
-        return line_of(end, build.millis(row.timestamp), events, tokens)
+        return line_of(end, build.millis(row.timestamp), events, tokens) if events or tokens else None
 
     def link(self, row: _Row, record: Record) -> None:
         record.id = row.uuid or ""
         record.parent = row.parent_uuid or row.logical_parent_uuid or ""
         record.sidechain = bool(row.is_sidechain)
 
-    def _new_tokens(self, message: _Message, request_id: str | None) -> int:
+    def _new_tokens(self, usage: _Usage, message_id: str | None, request_id: str | None) -> int:
         """A reply spans several lines, each with its usage so far."""
-        if not (usage := message.usage):
-            return 0
-        total = build.count(*msgspec.structs.astuple(usage))
-        if not message.id:
+        total = (
+            (usage.input_tokens or 0)
+            + (usage.output_tokens or 0)
+            + (usage.cache_creation_input_tokens or 0)
+            + (usage.cache_read_input_tokens or 0)
+        )
+        if not message_id:
             return total
-        reply = hash((message.id, request_id))
+        reply = hash((message_id, request_id))
         counted = self._counted.get(reply, 0)
         if total <= counted:
             return 0
@@ -126,41 +138,41 @@ class ClaudeDecoder(Decoder[_Row]):
             self._counted = dict(list(self._counted.items())[-_REPLIES_IN_FLIGHT:])
         return total - counted
 
-    def _reply(self, row: _Row) -> list[Event]:
+    def _reply(self, blocks: Sequence[_Block | str], kind: str) -> list[Event]:
         if self._unanswered:
             self._unanswered = {}
-        kind = ERROR if row.is_api_error_message else TEXT
         events = []
-        for block in _blocks(row):
+        for block in blocks:
             if isinstance(block, str):
                 events += build.said(kind, block)
-            elif block.type == "text":
-                events += build.said(kind, block.text)
             elif block.type == "tool_use":
                 events.append(build.call(block.id, block.name, block.input, whole=self.options.whole))
+            elif block.type == "text":
+                events += build.said(kind, block.text)
         return events
 
-    def _user(self, row: _Row) -> list[Event]:
-        if row.is_compact_summary:
-            return []
+    def _user(self, blocks: Sequence[_Block | str], row: _Row) -> list[Event]:
         events = []
-        has_image = False
-        for block in _blocks(row):
+        has_image = has_text = False
+        for block in blocks:
             if isinstance(block, str) or block.type == "text":
+                has_text = True
                 text = block if isinstance(block, str) else block.text or ""
-                events += self._user_text(text, meta=row.is_meta, typed=row.prompt_source != "system")
+                events += self._once(
+                    "user", self._user_text(text, meta=row.is_meta, typed=row.prompt_source != "system")
+                )
             elif block.type == "tool_result":
-                output = build.text_of(block.content)
-                events.append(build.result(block.tool_use_id, output, ok=not block.is_error))
+                events.append(
+                    build.result(block.tool_use_id, build.text_of(block.content), ok=not block.is_error)
+                )
             elif block.type == "image":
                 has_image = not row.is_meta
-        return build.said(PROMPT, build.IMAGE) if has_image and not events else events
+        return build.said(PROMPT, build.IMAGE) if has_image and not has_text and not events else events
 
-    def _attachment(self, attachment: _Attachment | None) -> list[Event]:
-        if attachment is None:
-            return []
+    def _attachment(self, attachment: _Attachment) -> list[Event]:
         if attachment.type == "queued_command":
-            return self._user_text(build.text_of(attachment.prompt), meta=attachment.is_meta, typed=True)
+            text = build.text_of(attachment.prompt)
+            return self._once("attachment", self._user_text(text, meta=attachment.is_meta, typed=True))
         return [build.injected(attachment.type, whole=True)] if self.options.whole else []
 
     def _user_text(self, text: str, *, meta: bool, typed: bool) -> list[Event]:
@@ -199,11 +211,6 @@ class ClaudeDecoder(Decoder[_Row]):
         if len(self._unanswered) > _REPLIES_IN_FLIGHT:
             del self._unanswered[next(iter(self._unanswered))]
         return events
-
-
-def _blocks(row: _Row) -> list[_Block | str]:
-    content = row.message and row.message.content
-    return [content] if isinstance(content, str) else content or []
 
 
 def _api_error(error: Any) -> str:
