@@ -128,6 +128,8 @@ def test_a_secret_is_masked_whole(template, secret):
         "Client(api_key=settings.OPENAI_API_KEY)",
         "secret = base64.b64decode(raw)",
         "token = sha256(body)",
+        "pwd = os.getcwd()\nself.proxy_auth = proxy_auth\nsend(auth=req.raw_auth)",
+        "def sign(private_key: ed25519.Ed25519PrivateKey): authorization = base64.decode(raw)",
         "password: string;\n  token: Optional[str] = None",
         "if token == expected_value:",
         "password: ${{ secrets.DB_PASSWORD }}\ntoken: $GITHUB_TOKEN\nsecret: <your-secret>",

@@ -22,6 +22,11 @@ def test_a_value_is_masked_in_every_encoding(given_as, value):
         assert result.startswith("got ") and result.endswith(" back")
 
 
+def test_a_busy_redactor_finds_what_a_new_one_does():
+    texts = [text for _, _, text in encodings(PHRASE)]
+    assert Redactor([PHRASE]).redact_all(texts * 1000)[: len(texts)] == Redactor([PHRASE]).redact_all(texts)
+
+
 def test_only_the_value_is_replaced():
     assert Redactor([WORDY]).redact(f"a{WORDY}b ({b64(WORDY)})") == "a[redacted:value]b ([redacted:value])"
     assert Redactor().redact(f"a{WORDY}b") == f"a{WORDY}b"

@@ -32,7 +32,7 @@ class Catalogue:
             raise ValueError("the saved catalogue is damaged")
         self.shapes, database = msgspec.msgpack.decode(saved[32:], type=tuple[list[Shape], bytes])
         self.prefilter = Prefilter.load(database)
-        self.names = frozenset(rule.name for rule in [*RULES, *self.shapes])
+        self.names = {rule.name for rule in RULES} | {shape.name for shape in self.shapes}
 
 
 _lock = threading.Lock()

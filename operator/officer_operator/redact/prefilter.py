@@ -13,6 +13,9 @@ Hit = tuple[int, int]
 # Each text stands on lines of its own, and between them is a byte that UTF-8 never holds.
 _SEPARATOR = b"\n\xff\n"
 
+_COMPILE_AFTER_BYTES = 128 * 1024
+_LEAST_CHARGE = 128
+
 
 class Batch:
     def __init__(self, texts: Sequence[bytes]) -> None:
@@ -22,7 +25,7 @@ class Batch:
     def sort(self, hits: list[Hit]) -> dict[int, list[Hit]]:
         """Files hits in the joined bytes under their texts."""
         step = len(_SEPARATOR)
-        starts = list(accumulate([len(text) + step for text in self.texts], initial=step))
+        starts = list(accumulate(map(step.__add__, map(len, self.texts)), initial=step))
         by_text = defaultdict(list)
         for expression, end in hits:
             index = bisect_right(starts, end - 1) - 1
@@ -62,10 +65,32 @@ class Prefilter:
         return hyperscan.dumpb(self._database)
 
     def scan(self, batch: Batch) -> dict[int, list[Hit]]:
-        """The hits of each text that has any, in the order of their ends."""
+        """The hits of each text that has any."""
         hits: list[Hit] = []
         with self._lock:
             self._database.scan(batch.joined, _collect, 0, hits, self._scratch)
+        return batch.sort(hits) if hits else {}
+
+
+class Literals:
+    """A filter of fixed strings. It is compiled only once it has had enough text for that to pay."""
+
+    def __init__(self, literals: list[bytes]) -> None:
+        self._literals = literals
+        self._unpaid = _COMPILE_AFTER_BYTES
+        self._compiled: Prefilter | None = None
+
+    def scan(self, batch: Batch) -> dict[int, list[Hit]]:
+        self._unpaid -= max(len(batch.joined), _LEAST_CHARGE)
+        if self._unpaid < 0:
+            self._compiled = self._compiled or Prefilter.compile(self._literals, literal=True)
+            return self._compiled.scan(batch)
+        hits = []
+        for index, literal in enumerate(self._literals):
+            start = batch.joined.find(literal)
+            while start >= 0:
+                hits.append((index, start + len(literal)))
+                start = batch.joined.find(literal, start + 1)
         return batch.sort(hits) if hits else {}
 
 

@@ -65,7 +65,9 @@ class Redactor:
     def find_patterns(self, data: bytes) -> list[Finding]:
         """Where the users' patterns would mask, in order."""
         found = [
-            Finding(*match.span(), name) for name, regex in self._patterns for match in matches(regex, data)
+            Finding(match.start(), match.end(), name)
+            for name, regex in self._patterns
+            for match in matches(regex, data)
         ]
         return self._resolve(data, found)
 

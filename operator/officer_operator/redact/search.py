@@ -32,7 +32,8 @@ def search(texts: Sequence[bytes], known: KnownValues, layers: int = MAX_LAYERS)
             escaped.append((index, view))
             found.setdefault(index, [])
         if layers and _BASE64_TEXT in expressions:
-            encoded += [(index, span, text) for span, text in views.decoded_runs(data)]
+            runs = (views.decoded_run(data, at) for expression, at in hits if expression == _BASE64_TEXT)
+            encoded += [(index, *run) for run in runs if run]
 
     if inner := [view.data for _, view in escaped] + [text for _, _, text in encoded]:
         for position, findings in search(inner, known, layers - 1).items():

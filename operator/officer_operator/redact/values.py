@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import unquote_to_bytes
 
 from officer_operator.redact.findings import Finding
-from officer_operator.redact.prefilter import Batch, Prefilter
+from officer_operator.redact.prefilter import Batch, Literals
 from officer_operator.redact.rules.cuts import CUT, MARK
 from officer_operator.redact.rules.literals import may_be_secret, run_end
 from officer_operator.redact.rules.names import Hint, hint
@@ -19,12 +19,15 @@ from officer_operator.redact.words import is_path, looks_generated, looks_random
 VALUE = "value"
 _HEAD = 8
 _MAX_DEPTH = 3
+_MAX_ENCODED_PARTS = 16
+"""Of a file with more parts, only the whole is also sought in encoded form."""
 
 _FIELD = re.compile(
     rb"""(?<![\w.-])([\w.-]++)["']?(?:[ \t]*+[:=][ \t]*+|(?<=password)[ ]|>)"""
     rb"""(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|(?=([^\r\n<]{0,1024}+)))"""
 )
 _URL_PASSWORD = re.compile(rb"://[^\s/:]{0,256}+:(\S{1,512})@")
+_CERTIFICATE = re.compile(rb"(?<=BEGIN CERTIFICATE-----)[\w+/=\s]++")
 _WORD = re.compile(rb"[\w+/.~-]{16,}+={0,2}")
 _SETTING = re.compile(rb"[A-Za-z]+(?:[-_. ][A-Za-z]+)*(?:[-_.]\d)?|[\d.]{1,5}|v?\d+(?:\.\d+){1,3}")
 _BASE64_END = re.compile(rb"[\w+/-]={1,2}(?![\w=])")
@@ -76,6 +79,7 @@ def _forms(secret: bytes) -> Iterator[bytes]:
     yield secret
     yield secret.replace(b" ", b"+")
     yield encode(json.dumps(secret.decode(errors="replace"), ensure_ascii=False)[1:-1])
+    yield secret.replace(b"<", b"&lt;").replace(b">", b"&gt;")
     if len(secret) < 6:
         return
     yield secret.hex().encode()
@@ -86,6 +90,13 @@ def _forms(secret: bytes) -> Iterator[bytes]:
             yield encoder(bytes(offset) + secret)[first:last]
 
 
+def _forms_of_value(value: bytes) -> set[bytes]:
+    parts = {part for part in _parts(_CERTIFICATE.sub(b"", value)) if not _is_ordinary(part)}
+    encodable = parts if len(parts) <= _MAX_ENCODED_PARTS else set()
+    whole = () if _is_ordinary(value) else (value,)
+    return parts.union(*map(_forms, [*whole, *encodable]))
+
+
 class KnownValues:
     def __init__(self, values: Iterable[str], credentials: Iterable[str]) -> None:
         self._values, self._credentials = list(values), list(credentials)
@@ -94,31 +105,29 @@ class KnownValues:
         return bool(self._values or self._credentials)
 
     @functools.cached_property
-    def _index(self) -> tuple[Prefilter, list[list[bytes]]] | None:
+    def _index(self) -> tuple[Literals, list[list[bytes]]] | None:
         """A filter of short anchors, and the forms that each anchor belongs to. Built at the first text."""
         values, credentials = (
             [encode(text).replace(b"\0", b"").removeprefix(b"\xef\xbb\xbf").strip() for text in texts]
             for texts in (self._values, self._credentials)
         )
-        candidates = {part for value in values for part in (value, *_parts(value))}
-        secrets = {*filter(None, credentials), *(part for part in candidates if not _is_ordinary(part))}
+        forms = {form for credential in credentials if credential for form in _forms(credential)}
+        forms.update(form for value in values for form in _forms_of_value(value))
         anchored: dict[bytes, list[bytes]] = {}
-        for form in sorted({form for secret in secrets for form in _forms(secret)}):
+        for form in forms:
             # A line wrap may break one of the two, but not both.
             start = len(_head(form)) - _HEAD if len(form) >= len(_head(form)) + _HEAD else 0
             size = min(_HEAD, len(form) // 2) if len(form) >= 8 else len(form)
             for anchor in {form[start : start + size], form[start + size : start + 2 * size]} - {b""}:
                 anchored.setdefault(anchor, []).append(form)
-        return (
-            (Prefilter.compile(list(anchored), literal=True), list(anchored.values())) if anchored else None
-        )
+        return (Literals(list(anchored)), list(anchored.values())) if anchored else None
 
     def find(self, batch: Batch) -> dict[int, list[Finding]]:
         if not self._index:
             return {}
-        prefilter, anchored = self._index
+        anchors, anchored = self._index
         found = {}
-        for index, hits in prefilter.scan(batch).items():
+        for index, hits in anchors.scan(batch).items():
             data = batch.texts[index]
             forms = sorted({form for anchor in {anchor for anchor, _ in hits} for form in anchored[anchor]})
             found[index] = list(_occurrences(data, forms))

@@ -8,16 +8,20 @@ from collections.abc import Callable
 from officer_operator.redact.findings import Finding, Span
 
 _INVISIBLE = rb"\xef\xbb\xbf|\xe2\x80[\x8b-\x8d]|\xe2\x81\xa0"
-ESCAPED = (
-    # Only escapes that could hide something from the rules are worth a second look.
-    rb"""[\x00\x1b]|\\[nrt](?:[\w+/=.~-]{16}|\+ )|\\["'][:=]|[:=] ?\\+["'][^\s\\]{4}|\\/|\\u[0-9a-fA-F]{4}"""
-    rb"|\\(?:x1[bB]|033|e)\[|%[02-7C-Fc-f][0-9A-Fa-f]|&(?:amp|quot|lt|gt|#34|#39);|" + _INVISIBLE
+# Only escapes that could hide something from the rules are worth a second look.
+ESCAPED = b"|".join(
+    [
+        rb"[\x00\x1b]|\\(?:x1[bB]|033|e)\[|" + _INVISIBLE,
+        rb"\\[nrt](?:[\w+/=.~-]{16}|\+ )",
+        rb"""(?:\\["'][:=] ?|[:=] ?\\+["'])[\w+/=.~-]{14}|\\\\\\"|\\"kind\\":""",
+        rb"[\w:]\\/|\\u[0-9a-fA-F]{4}|%[02-7C-Fc-f][0-9A-Fa-f]|&(?:amp|quot|#34|#39);",
+    ]
 )
 # Base64 of ASCII: three characters in each four come from half of the alphabet.
 BASE64_TEXT = (
-    rb"(?:[CDI-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]){6}"
-    rb"[A-Za-z0-9+/]{0,3}[^A-Za-z0-9+/]"
+    rb"[^A-Za-z0-9+/](?:[CDI-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]){3}"
 )
+_BASE64_TEXT_BYTES = 12
 ENCODINGS = (ESCAPED, BASE64_TEXT)
 
 _ESCAPE = re.compile(
@@ -39,7 +43,7 @@ _NAMED = {
     b"&gt;": b">",
 }
 _WRAP = re.compile(rb"\r?\n[ \t]*+(?:\d++(?:\t|\xe2\x86\x92)[ \t]*+)?")
-_BASE64_RUN = re.compile(rb"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{24,}+={0,2}")
+_BASE64_RUN = re.compile(rb"[A-Za-z0-9+/]{20,}+={0,2}")
 
 
 class View:
@@ -85,10 +89,10 @@ def unwrapped(data: bytes) -> View:
     return View(data, _WRAP, lambda _: b"")
 
 
-def decoded_runs(data: bytes) -> list[tuple[Span, bytes]]:
-    """The runs of base64 that hold text."""
-    runs = ((match.span(), decode_text(match[0])) for match in _BASE64_RUN.finditer(data))
-    return [(span, text) for span, text in runs if text]
+def decoded_run(data: bytes, at: int) -> tuple[Span, bytes] | None:
+    """The place and the text of the run of base64 in which BASE64_TEXT has matched."""
+    run = _BASE64_RUN.match(data, at - _BASE64_TEXT_BYTES)
+    return (run.span(), text) if run and (text := decode_text(run[0])) else None
 
 
 def decode_text(run: bytes) -> bytes:

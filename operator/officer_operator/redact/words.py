@@ -8,7 +8,7 @@ _FOLLOWERS = """
     fadefilorstuy gaeghilmnorstu haeiortuy iabcdefgklmnoprstvxz jaeosu kaeilnsuw lacdefiklnopstuvy
     mabdeilmopstuy nacdefghiklmnoprstuvy oabcdefgiklmnoprstuvwxy pacdefhikloprstuy qlu
     rabcdefgiklmnoprstuvwy sacdefghiklmnopqrstuwy tabcdefhilmnoprstuwy uabcdefgilmnoprst vaeio
-    waehinors xaceipt yeimnopst zaeio
+    waehinors xaceipty yeimnopst zaeio
 """
 _RARE_PAIR = re.compile("|".join(f"{row[0]}(?=[^{row[1:]}])" for row in _FOLLOWERS.split()).encode())
 _SHORT_WORDS = frozenset(b"id to by of in on is as at or if no my db up io js ts py go md ui us eu".split())

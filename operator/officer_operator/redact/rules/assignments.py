@@ -11,33 +11,32 @@ from officer_operator.redact.rules.literals import (
     run_before,
     whole_value_end,
 )
-from officer_operator.redact.rules.names import CREDENTIAL_WORD, Hint, hint
+from officer_operator.redact.rules.names import CREDENTIAL_WORD, QUALIFIER, Hint, hint
 from officer_operator.redact.rules.rule import Rule
 from officer_operator.redact.words import looks_generated, looks_random
 
+_QUOTE = rb"""(?:\\{0,7}["'`])"""
 _PARTS = {
     b"word": CREDENTIAL_WORD,
-    b"rest": rb"(?:s|value|data)?(?:[_.0-9A-Z-][\w.-]{0,31})?",
-    b"quote": rb"""(?:\\{0,7}["'`])""",
+    b"name": CREDENTIAL_WORD + rb"(?:s|value|data)?(?:[_.0-9A-Z-][\w.-]{0,31})?",
+    b"strong": rb"%b%b*" % (CREDENTIAL_WORD.replace(b"|key|", rb"|[\w.-]key|"), QUALIFIER),
+    b"quote": _QUOTE,
+    b"is": rb"\**%b?\]?[ \t]*(?:=>|[:?]?=|:)(?:\*\* )?[ \t]*" % _QUOTE,
     b"gap": rb"""[*`"']{0,2}(?: (?:is|was|to):?| *\|)?[ \t]+""",
     b"ink": rb"[^\s\xff]",
 }
-# Most mentions of a key or token assign nothing. The trigger also asks for the start of a value.
-_TRIGGER = re.sub(
-    rb"\n *",
-    b"",
-    rb"""%(word)b%(rest)b(?:
-        \**%(quote)b?\]?[ \t]*(?:=>|[:?]?=|:)(?:\*\* )?[ \t]*(?:%(ink)b{6}|%(quote)b[^\n\xff]{6}|&?[sS]tr\w* ?=|[|>])
-        |%(quote)b?[\s,\d+\xe2\x86\x92]+%(quote)b?(?i:value|content)%(quote)b? ?[:=]
-        |>[^<\n\xff]{6}
-        |(?:\(|%(quote)b, ?)%(quote)b%(ink)b{6}
-        |%(gap)b(?:["'`]?[\w+/=.~-]{16})
-    )
-    |(?i:pass(?:word|wd|phrase|code)?|pwd|secret)%(gap)b[^\s\d\xff]{0,16}[\d@!#$%%^+]
-    |-[\w-]*%(word)b(?:-[\w-]*)? +(?:%(ink)b{6}|["'])"""
-    % _PARTS,
-)
+# Most mentions of a key or token assign nothing, so a trigger also asks for the start of a value.
+_TRIGGERS = [
+    rb"%(strong)b%(is)b(?:%(ink)b{6}|%(quote)b[^\n\xff]{6}|&?[sS]tr\w* ?=|[|>])",
+    rb"%(name)b(?:%(is)b|%(gap)b)%(quote)b?[\w+/=.~-]{16}",
+    rb"%(name)b%(quote)b?[\s,\d+\xe2\x86\x92]+%(quote)b?(?i:value|content)%(quote)b? ?[:=]",
+    rb"%(name)b(?:>[^<\n\xff]{6}|(?:\(|%(quote)b, ?)%(quote)b%(ink)b{6})",
+    rb"(?i:pass(?:word|wd|phrase|code)|pwd|secret)%(gap)b[^\s\d\xff]{0,16}[\d@!#$%%^+]",
+    rb"--[\w-]*%(word)b(?:-[\w-]*)? +(?:%(ink)b{6}|%(quote)b)",
+]
+_TRIGGER = b"|".join(_TRIGGERS) % _PARTS
 _LOOK_BACK = 160
+_LAST_WORDS = 4
 _LOOK_AHEAD = 24
 """How far into its value a trigger can end."""
 _CREDENTIAL_WORD = re.compile(CREDENTIAL_WORD.replace(b"(?i:", b"(?:"))  # far faster on lowered text
@@ -59,7 +58,9 @@ _CODE = re.compile(
 )
 _PLAIN_KEY = re.compile(rb"[\w+/=.~-]{16,}+")
 _LINE_END = re.compile(rb"[ \t]*+(?:\r?\n|\\n|\0|#|\Z)")
-_ANOTHER_CREDENTIAL = re.compile(rb"[A-Za-z_.]*(?:[Pp]ass(?:word|wd)?|[Ss]ecret|[Tt]oken|[Kk]ey)s?")
+_ANOTHER_CREDENTIAL = re.compile(
+    rb"[A-Za-z_.]*%b(?:s|_[a-z_]+)?|[\w.]*(?:Private|Public)Key\w*" % CREDENTIAL_WORD
+)
 # What follows "password:" in code and in prose: a variable's name, a type or a state.
 _ABOUT_A_SECRET = re.compile(
     rb"[A-Z]+(?:_[A-Z]+)+"
@@ -71,7 +72,7 @@ _ABOUT_A_SECRET = re.compile(
 
 def _named_values(data: bytes, at: int) -> Iterator[Span]:
     start = max(0, at - _LOOK_BACK)
-    for word in _CREDENTIAL_WORD.finditer(data[start:at].lower()):
+    for word in list(_CREDENTIAL_WORD.finditer(data[start:at].lower()))[-_LAST_WORDS:]:
         if not (link := _LINK.match(data, start + word.end())) or link.end() + _LOOK_AHEAD < at:
             continue
         name = run_before(_NAME, data, link.end("rest"), 80)
@@ -93,7 +94,7 @@ def _is_secret(name: bytes, link: re.Match[bytes], value: Literal) -> bool:
     if kind is Hint.WEAK:
         return looks_generated(text) and not _is_code(value)
     if link["loose"] and not flag:
-        return b" " not in text and not _is_code(value) and _stands_out(text, kind)
+        return name != b"pass" and b" " not in text and not _is_code(value) and _stands_out(text, kind)
     if value.quoted or link["tag"]:
         return _is_quoted_secret(text, kind)
     if flag and text.startswith(b"--"):
@@ -112,8 +113,17 @@ def _is_code(value: Literal) -> bool:
     if not code:
         return False
     if re.search(rb"[.(\[<{:]", code[0]):
-        return len(value.text) < 10 or not looks_random(value.text) or len(code[0]) == 1
+        return not any(_is_scrambled(name) for name in re.findall(rb"\w+", code[0]))
+    if re.fullmatch(rb"[a-z]*(?:_+[a-z]{1,12})+|[A-Z]+(?:_[A-Z]+\d*)+", value.text):
+        return True
     return not (looks_random(value.text) or _has_digit_or_symbol(value.text))
+
+
+def _is_scrambled(name: bytes) -> bool:
+    """Short names in one letter case, such as `getcwd` and `sha256`, form no words either."""
+    return looks_random(name) and (
+        len(name) > 15 or (len(name) > 3 and not (name.islower() or name.isupper()))
+    )
 
 
 def _has_digit_or_symbol(text: bytes) -> bool:
@@ -137,7 +147,7 @@ def _is_quoted_secret(text: bytes, kind: Hint) -> bool:
 def _is_bare_secret(value: Literal, kind: Hint, alone: bool) -> bool:
     """Without quotes a value may be code or prose. `alone` says that no sentence goes on after it."""
     text = value.text
-    if _ANOTHER_CREDENTIAL.fullmatch(text) and not looks_random(text):
+    if _ANOTHER_CREDENTIAL.fullmatch(text):
         return False
     if not _is_code(value):
         return alone or _has_digit_or_symbol(text) or looks_random(text)

@@ -125,5 +125,5 @@ RULES = [
         "kubeconfig", rb"client-(?:key|certificate)-data", rb"""["']?[:=][ ]{0,9}+["']?([\w+/=]{8,512}+)"""
     ),
     Rule("kubernetes-secret", _SECRET_KIND.pattern, _secret_data, once=True),
-    Rule("base64", rb"[\n\t :|\x92][\w+/-]{32,}={0,2}\r?\n", _base64_lines),
+    Rule("base64", rb"[\w+/=-]{31}[\w+/=\r-]\n", _base64_lines),
 ]

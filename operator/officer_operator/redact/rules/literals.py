@@ -34,7 +34,7 @@ def literal_at(data: bytes, start: int) -> Literal:
         group = quoted.lastindex or 0
         return Literal(quoted.start(group), quoted[group], True)
     text = data[start : run_end(_BARE, data, start, start + SAMPLE)]
-    if len(text) < SAMPLE and not is_placeholder(text):
+    if len(text) < SAMPLE and not text.isalnum() and not is_placeholder(text):
         text = _NEXT_FIELD.split(text, maxsplit=1)[0].rstrip(b".,;:)]}")
     return Literal(start, text, False)
 

@@ -5,7 +5,7 @@ import re
 from enum import IntEnum
 
 CREDENTIAL_WORD = (
-    rb"(?i:pass(?:word|wd|phrase|code)?|pwd|_pw|secret|token|key|credential|creds|auth|_pat|salt)"
+    rb"(?i:pass(?:word|wd|phrase|code)?|pwd|_pw|secret|token|key|credentials?|creds|auth|_pat|salt)"
 )
 
 
@@ -18,16 +18,15 @@ class Hint(IntEnum):
     PASSWORD = 4
 
 
-_QUALIFIERS = rb"(?i:[_.-]?(?:value|data|base|b64|string|plain|prod|production|staging|dev|old|new|\d++))*$"
+QUALIFIER = rb"(?i:[_.-]?(?:value|data|base|b64|string|plain|prod|production|staging|dev|old|new|\d{1,4}))"
+_NAME_END = rb"%b{0,3}$" % QUALIFIER
 _PASSWORD = re.compile(
-    rb"(?:(?i:pass(?:word|wd|phrase|code)|secret|[a-z_.-]pwd|(?<![a-z])(?:pass|pw))|Pass|[Pp]wd)"
-    + _QUALIFIERS
+    rb"(?:(?i:pass(?:word|wd|phrase|code)|secret|[a-z_.-]pwd|(?<![a-z])(?:pass|pw))|Pass|[Pp]wd)" + _NAME_END
 )
 _TOKEN = re.compile(
-    rb"(?i:token|credentials?|creds|(?<![a-z])auth|_pat"
+    rb"(?i:token|credentials?|creds|(?<![a-z])auth"
     rb"|(?:api|access|secret|private|auth|account|client|master|signing|encryption|license|app|application"
-    rb"|admin|service|session|subscription|shared|deploy|consumer|write|ssh|functions)[_.-]?key)"
-    + _QUALIFIERS
+    rb"|admin|service|session|subscription|shared|deploy|consumer|write|ssh|functions)[_.-]?key)" + _NAME_END
 )
 _NOT_SECRET = re.compile(
     rb"(?i)(?:page|next|continuation|cancel|idempotency|public|pub|cache)[_.-]?(?:token|key)$"

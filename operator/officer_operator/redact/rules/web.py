@@ -33,7 +33,7 @@ _SCHEME = re.compile(
     rb"""(?:\\{0,7}["'`]\]?[ \t]?(?:=>|[:=,])|[ \t]?[:=])[ \t]{0,40}+f?\\{0,7}["'`]?([\w-]{3,20}+[ ]{1,9}+)?"""
 )
 _PARAMETERS = re.compile(rb"""(?:\w{1,40}+=(?:"[^"\n]*+"|[^\s,"'=]++),?[ ]?)++""")
-_NAME_OR_WORD = re.compile(rb"[A-Za-z_.]+(?:[(\[].*)?|[a-z]+-[a-z]+")
+_NAME_OR_WORD = re.compile(rb"[A-Za-z_.]+|[A-Z]?[a-z]+[-:][A-Z]?[a-z]+")
 
 
 def _authorization(data: bytes, at: int) -> Iterator[Span]:
@@ -50,6 +50,8 @@ def _authorization(data: bytes, at: int) -> Iterator[Span]:
 
 
 def _is_credential(word: bytes) -> bool:
+    if re.search(rb"[()\[\]{}]|://", word):
+        return False
     return not _NAME_OR_WORD.fullmatch(word) or looks_random(word)
 
 
