@@ -6,13 +6,12 @@ result with the same start.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import Final
 
 import msgspec
 
-from officer_operator.redact.findings import MARKER
 from officer_operator.transcript.decoder import parse
 
 Clean = Callable[[list[str]], list[str]]
@@ -23,6 +22,12 @@ _LITERAL: Final = re.compile(r'("[^"\\]*+(?:\\.[^"\\]*+)*+"?|-?[0-9][0-9.eE+-]{3
 _HOLDS_JSON: Final = re.compile(r'\s*+[\[{][\s\[{]*+"')
 _FLAG: Final = re.compile(r'"--?[\w-]+"')
 _ID_KEY: Final = re.compile(r'"\w*(?:id|Id|ID)"')
+_OPAQUE_MEMBER: Final = re.compile(
+    r'(?:"\w*(?:id|Id|ID|[sS]ignature|encrypted_content)":"|"\w+":"(?:iVBORw0KGg|/9j/|R0lGOD|UklGR))[\w+/=|-]{32,}"'
+)
+"""A model's ids and sealed reasoning, and images. Alone, each would pass for a line of a private key,
+so they are judged only with their label."""
+_MARKER: Final = re.compile(r"\[redacted[:-]([\w.-]+)\]")
 _STRING: Final = msgspec.json.Decoder(str)
 
 
@@ -62,6 +67,8 @@ class Rewriter:
         self._aliases: dict[str, dict[str, int]] = defaultdict(dict)
 
     def rewrite(self, texts: list[str], nesting: int = 0) -> list[str]:
+        if not nesting:
+            texts = [self._manifests(text) if '"Secret"' in text else text for text in texts]
         documents = [_Document(text) for text in texts]
         self._alone(documents, nesting)
         self._with_labels(documents)
@@ -70,6 +77,15 @@ class Rewriter:
             text if document.literals == document.original else self._join(document)
             for text, document in zip(texts, documents, strict=True)
         ]
+
+    def _manifests(self, text: str) -> str:
+        """Only its `kind` tells that the values in a Kubernetes Secret are secret, so its line is judged whole."""
+        lines = text.split("\n")
+        places = [i for i, line in enumerate(lines) if '"Secret"' in line]
+        for i, after in zip(places, self._clean([lines[i] for i in places]), strict=True):
+            if parse(after) is not None:
+                lines[i] = after
+        return "\n".join(lines)
 
     def _alone(self, documents: list[_Document], nesting: int) -> None:
         harmless = self._harmless
@@ -87,7 +103,10 @@ class Rewriter:
         harmless.update(literal for literal in fresh if literal not in changes)
         if changes:
             for document in documents:
-                document.literals = list(map(changes.get, document.literals, document.literals))
+                document.literals = [
+                    changes[item] if item in changes and not _is_opaque(label, gap, item) else item
+                    for label, gap, item in document.labelled()
+                ]
 
     def _with_labels(self, documents: list[_Document]) -> None:
         seen = {triple for document in documents for triple in document.labelled()} - self._harmless
@@ -148,13 +167,15 @@ def decoded(text: str, *, labels: bool, nesting: int = 0) -> Iterator[str]:
 
 def new_kinds(before: str, after: str) -> list[str]:
     """The rules whose markers `after` has more of."""
-    old, new = before.encode(), after.encode()
-    markers = dict.fromkeys(MARKER.findall(new))
-    return [marker[10:-1].decode() for marker in markers if new.count(marker) > old.count(marker)]
+    return list(Counter(_MARKER.findall(after)) - Counter(_MARKER.findall(before)))
 
 
 def _new_marker(before: str, after: str) -> str:
     return f"[redacted:{next(iter(new_kinds(before, after)), 'secret')}]"
+
+
+def _is_opaque(label: str, gap: str, literal: str) -> bool:
+    return bool(_OPAQUE_MEMBER.fullmatch(label + gap.strip() + literal))
 
 
 def _opening(label: str, gap: str, literal: str) -> str:

@@ -12,24 +12,26 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from officer_operator.history.repository import Repository
-from officer_operator.redact.findings import Finding, mask
+from officer_operator.redact.findings import MARKER, Finding, resolve
 from officer_operator.redact.patterns import compile_pattern
 
-HOME_PATH: Final = "home-path"
-OWN_HOME: Final = "own-home"
-"""A marker that is stored as `~`."""
+OWN_HOME: Final = "~"
+# These tags have no colon, or in a URL the redactor would take one for a user and a password.
+OTHER_HOME: Final = "[redacted-path]"
+_TAG: Final = re.compile(rb"\[redacted-[a-z]+\]|" + MARKER.pattern)
 
 _NAMES_NOBODY: Final = frozenset(
     {"root", "user", "admin", "administrator", "ubuntu", "debian", "runner", "node", "app", "dev", "test"}
     | {"home", "tmp", "work", "build", "git", "nobody", "guest", "default", "public", "shared", "vscode"}
     | {"linuxbrew", "developer", "agent", "claude", "codex", "grok", "bot", "assistant", "system", "tool"}
-    | {"type", "text", "message", "content", "session", "name", "data", "redacted"}
+    | {"type", "text", "message", "content", "session", "name", "data"}
 )
 _SEPARATOR: Final = r"(?:\\*/|\\+|%2[Ff]|%5[Cc])"
 _SLASH: Final = r"(?:\\*/|%2[Ff])"
 _LOGIN: Final = r"(?:[\w@.-]|[^\x00-\x7f])*(?:\w|[^\x00-\x7f])"
 # An escape, a colour code and a percent code end in a letter or digit, but begin no word.
 _SYMBOL_BEFORE: Final = re.compile(rb"(?:\\[nrt]|\[[0-9;]*[mK]|%[0-9A-Fa-f]{2}|\\u00[0-9A-Fa-f]{2}| -[IL])\Z")
+_NO_MAILBOX: Final = re.compile(rb"git@|(?<=\\)[nrt][+-]?@")  # a remote, or a decorator after an escape
 _FILE_ENDINGS: Final = (b".png", b".jpg", b".jpeg", b".svg", b".gif", b".webp", b".service", b".patch")
 
 
@@ -66,7 +68,7 @@ def _distinctive(values: list[str]) -> tuple[str, ...]:
 
 
 class _Rule(NamedTuple):
-    kind: str
+    tag: str
     regex: str
     """Its first group, if it has one, is what is masked."""
     accepts: Callable[[bytes, Any], bool]
@@ -77,9 +79,11 @@ class PersonalRules:
         homes = [_SEPARATOR.join(map(re.escape, home.split("/"))) for home in person.homes]
         own = [
             _Rule(OWN_HOME, _any_of(homes), _whole_path),
-            _Rule("email", _any_of([f"(?i:{re.escape(email)})" for email in person.emails]), _word),
-            _Rule("name", _any_of([f"(?i:{re.escape(name)})" for name in person.names]), _word),
-            _Rule("user", _any_of([re.escape(login) for login in person.logins]), _word),
+            _Rule(
+                "[redacted-email]", _any_of([f"(?i:{re.escape(email)})" for email in person.emails]), _word
+            ),
+            _Rule("[redacted-name]", _any_of([f"(?i:{re.escape(name)})" for name in person.names]), _word),
+            _Rule("[redacted-user]", _any_of([re.escape(login) for login in person.logins]), _word),
         ]
         self._rules = [(rule, compile_pattern(rule.regex)) for rule in (*own, *_ANYONES) if rule.regex]
 
@@ -88,12 +92,12 @@ class PersonalRules:
         encoded = [text.encode() for text in texts]
         starts = [0, *itertools.accumulate(len(data) + 1 for data in encoded)]
         found = defaultdict(list)
-        for start, end, kind in self._find(b"\0".join(encoded)):
+        for start, end, tag in self._find(b"\0".join(encoded)):
             index = bisect.bisect(starts, start) - 1
-            found[index].append(Finding(start - starts[index], end - starts[index], kind))
+            found[index].append(Finding(start - starts[index], end - starts[index], tag))
         texts = texts.copy()
         for index, findings in found.items():
-            texts[index] = mask(encoded[index], _outermost(findings))[0].decode(errors="replace")
+            texts[index] = _tagged(encoded[index], findings)
         return texts
 
     def _find(self, data: bytes) -> Iterator[Finding]:
@@ -101,12 +105,17 @@ class PersonalRules:
             for match in regex.finditer(data):
                 if rule.accepts(data, match):
                     start, end = match.span(min(regex.groups, 1))
-                    yield Finding(start, end, rule.kind)
+                    yield Finding(start, end, rule.tag)
 
 
-def _outermost(findings: list[Finding]) -> list[Finding]:
-    """Of findings with one span, the earliest rule's."""
-    return list({finding[:2]: finding for finding in reversed(findings)}.values())
+def _tagged(data: bytes, findings: list[Finding]) -> str:
+    spared = [Finding(match.start(), match.end(), "") for match in _TAG.finditer(data)]
+    parts = []
+    position = 0
+    for start, end, tag in resolve(findings, spared):
+        parts += [data[position:start], tag.encode()]
+        position = end
+    return b"".join([*parts, data[position:]]).decode(errors="replace")
 
 
 def _any_of(expressions: list[str]) -> str:
@@ -147,7 +156,8 @@ def _someone(data: bytes, match: Any) -> bool:
 
 
 def _email(data: bytes, match: Any) -> bool:
-    return not match[1].startswith(b"git@") and not match[1].lower().endswith(_FILE_ENDINGS)
+    no_mailbox = _NO_MAILBOX.match(data, match.start(1))
+    return not no_mailbox and not match[1].lower().endswith(_FILE_ENDINGS)
 
 
 def _address(data: bytes, match: Any) -> bool:
@@ -167,21 +177,21 @@ def _lan_host(data: bytes, match: Any) -> bool:
 
 
 _ANYONES: Final = (
-    _Rule(HOME_PATH, rf"{_SLASH}(?:home|Users){_SLASH}({_LOGIN})", _someones_home),
-    _Rule(HOME_PATH, rf"[A-Za-z]:\\+[Uu]sers\\+({_LOGIN})", _someone),
-    _Rule(HOME_PATH, rf"[A-Za-z]:\\+[Uu]sers\\+({_LOGIN} {_LOGIN})\\", _someone),
-    _Rule(HOME_PATH, r"/--?(?:home|Users)-(\w+)", _someone),  # as a harness names a project's folder
+    _Rule(OTHER_HOME, rf"{_SLASH}(?:home|Users){_SLASH}({_LOGIN})", _someones_home),
+    _Rule(OTHER_HOME, rf"[A-Za-z]:\\+[Uu]sers\\+({_LOGIN})", _someone),
+    _Rule(OTHER_HOME, rf"[A-Za-z]:\\+[Uu]sers\\+({_LOGIN} {_LOGIN})\\", _someone),
+    _Rule(OTHER_HOME, r"/--?(?:home|Users)-(\w+)", _someone),  # as a harness names a project's folder
     _Rule(
-        "email",
-        r"(?:\\[nrt]|\x1b\[[0-9;]*m)?([\w.+%-]{1,64}(?:@|%40)(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})\b",
+        "[redacted-email]",
+        r"(?:\\[nrt]|\x1b\[[0-9;]*m)?(\w[\w.+%-]{0,63}(?:@|%40)(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})\b",
         _email,
     ),
-    _Rule("ip-address", r"[0-9]+(?:\.[0-9]+){3,}", _address),
+    _Rule("[redacted-ip]", r"[0-9]+(?:\.[0-9]+){3,}", _address),
     _Rule(
-        "ip-address",
+        "[redacted-ip]",
         r"(?i)(?:[23][0-9a-f]{3}:|f[c-e][0-9a-f]{2}::?)[0-9a-f]{1,4}(?:::?[0-9a-f]{1,4})*(?:::)?",
         _address,
     ),
-    _Rule("mac-address", r"(?i)[0-9a-f]{2}(?::[0-9a-f]{2}){5,}", lambda data, m: len(m[0]) == 17),
-    _Rule("host", r"(?:[A-Za-z0-9-]+\.)+(?:local|lan|home\.arpa|fritz\.box)\b", _lan_host),
+    _Rule("[redacted-mac]", r"(?i)[0-9a-f]{2}(?::[0-9a-f]{2}){5,}", lambda data, m: len(m[0]) == 17),
+    _Rule("[redacted-host]", r"(?:[A-Za-z0-9-]+\.)+(?:local|lan|home\.arpa|fritz\.box)\b", _lan_host),
 )

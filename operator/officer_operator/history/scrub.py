@@ -11,7 +11,7 @@ from officer_operator.errors import OfficerError
 from officer_operator.history import gitleaks
 from officer_operator.history.config import Config
 from officer_operator.history.literals import Rewriter, decoded, new_kinds
-from officer_operator.history.personal import HOME_PATH, OWN_HOME, Person, PersonalRules
+from officer_operator.history.personal import OTHER_HOME, OWN_HOME, Person, PersonalRules
 from officer_operator.redact import Finding, Pattern, Redactor
 from officer_operator.redact.findings import mask
 from officer_operator.transcript.decoder import parse
@@ -19,7 +19,6 @@ from officer_operator.transcript.files import BLOCK_BYTES
 
 _MASKING_PASSES: Final = 3
 """A marker can uncover a match that its neighbour hid, so masking is repeated before a text is refused."""
-_PERSONAL: Final = re.compile(r"\[redacted:(?:email|name|user|ip-address|mac-address|host)\]")
 _VALIDATOR: Final = msgspec.json.Decoder(msgspec.Raw)
 
 
@@ -49,17 +48,12 @@ class Scrubber:
         # Each value is a line of its own, so that none is read as another's label.
         metadata = "".join(f"{msgspec.json.encode(value).decode()}\n" for value in values)
         blocks = [metadata, *_json_lines(source, unfinished)]
-        markers_before = _count(blocks, "[redacted:")
-        rewriter = Rewriter(self._clean)
-        _until_clean(blocks, rewriter)
+        secrets_before, homes_before = _count(blocks, "[redacted:"), _count(blocks, OWN_HOME, OTHER_HOME)
+        _until_clean(blocks, Rewriter(self._clean))
         if self._gitleaks:
             self._second_opinion(blocks)
-        own_homes = _count(blocks, f"[redacted:{OWN_HOME}]")
-        home_paths = own_homes + _count(blocks, f"[redacted:{HOME_PATH}]")
-        personal = sum(len(_PERSONAL.findall(block)) for block in blocks)
-        secrets = max(_count(blocks, "[redacted:") - markers_before - home_paths - personal, 0)
-        for index, block in enumerate(blocks):
-            blocks[index] = block.replace(f"[redacted:{OWN_HOME}]", "~")
+        secrets = max(_count(blocks, "[redacted:") - secrets_before, 0)
+        home_paths = max(_count(blocks, OWN_HOME, OTHER_HOME) - homes_before, 0)
         cleaned = [msgspec.json.decode(line) for line in blocks[0].split("\n")[:-1]]
         body = b"".join(block.encode() for block in blocks[1:])
         return Scrubbed(body, cleaned, secrets, home_paths, unfinished)
@@ -127,5 +121,5 @@ def _kind(leak: gitleaks.Leak) -> str:
     return "gitleaks." + re.sub(r"[^A-Za-z0-9_.-]", "-", leak.rule or "finding")[:60]
 
 
-def _count(blocks: list[str], text: str) -> int:
-    return sum(block.count(text) for block in blocks)
+def _count(blocks: list[str], *texts: str) -> int:
+    return sum(block.count(text) for block in blocks for text in texts)
