@@ -5,29 +5,26 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Final
-
-import msgspec
+from typing import Final, cast
 
 from officer_operator.ccd import plain
 from officer_operator.ccd.file_store import FileStore
 from officer_operator.ccd.folder import Folder
 from officer_operator.ccd.pager import Pager, Place
 from officer_operator.ccd.readers import Reader, Readers
+from officer_operator.ccd.replies import encode_within_limit
 from officer_operator.ccd.source import Source, Store
 from officer_operator.ccd.succession import QUIET_SECONDS, Turn
 from officer_operator.ccd.tracker import Tracker
-from officer_operator.transcript.build import clip
-from officer_operator.transcript.events import MAX_TEXT_BYTES, Line
+from officer_operator.transcript.events import Line
 from officer_operator.transcript.harness import Harness
 from officer_operator.transcript.subagents import Rosters
-from officer_operator.wire.ccd import MAX_REPLY_BYTES, Page, Query
+from officer_operator.wire.ccd import Page, Query
 
 SETTLE_SECONDS: Final = QUIET_SECONDS + 0.2
 """A harness can write its last lines after the signal to stop."""
 
 _UNSENT_HOLD_SECONDS: Final = 0.25
-_ENVELOPE_BYTES: Final = 4096
 
 
 class NotReady(Exception):
@@ -81,7 +78,7 @@ class Service:
             unsettled = self._unsettled_seconds()
             page = await self._page(query, reader)
             reader.seen = now = self._now()
-            if page and (page.restarted or page.more or page.lines or page.next != query.after):
+            if page and (page.restarted or page.more or page.next != query.after):
                 return page
             if unsettled == 0 and query.unsent:  # or a reader that waits for HQ would spin
                 deadline = min(deadline, began + _UNSENT_HOLD_SECONDS)
@@ -184,10 +181,11 @@ class Service:
             lines, end = await self._pager.read_plain(source, start, stop)
             if query.after < 0 and not restarted:
                 lines = plain.newest(lines)
-        if (count := _fit(lines)) < len(lines):
-            lines = lines[:count]
-            end = Place(start.session, lines[-1].end, source.fingerprint(lines[-1].end))
-        page = Page(start.session, end.position, lines)
+        count, encoded = encode_within_limit(lines)
+        if count < len(lines):
+            last = lines[count - 1].end
+            end = Place(start.session, last, source.fingerprint(last))
+        page = Page(start.session, end.position, cast(list[Line], encoded))  # so that they are encoded once
         if query.reader:
             page.fingerprint, page.restarted = end.fingerprint, restarted
             page.more = self._pager.first_end(source, end, stop) is not None
@@ -204,20 +202,3 @@ def _store(harness: Harness, folder: Folder) -> Store:
 
 def _start(session: str, source: Source) -> Place:
     return Place(session, 0, source.fingerprint(0))
-
-
-def _fit(lines: list[Line]) -> int:
-    """How many lines one reply holds. A first line that is too large by itself gets shorter bodies."""
-    count, limit = len(lines), MAX_TEXT_BYTES
-    while len(msgspec.json.encode(lines[:count])) > MAX_REPLY_BYTES - _ENVELOPE_BYTES:
-        if count > 1:
-            count //= 2
-            continue
-        limit //= 2
-        for event in lines[0].events or ():
-            event.tool_id = ""
-            for field in ("text", "output", "target", "input", "tool", "status"):
-                shorter, size = clip(getattr(event, field), limit)
-                setattr(event, field, shorter)
-                event.full_bytes = event.full_bytes or size
-    return count

@@ -1,5 +1,6 @@
 """officerctl ccd: the sidecar."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -67,4 +68,5 @@ def command(
     logs.configure(log_level)
     home = root.expanduser() if root else HARNESSES[harness].home()
     app = create_app(harness, home, bearer, stale_seconds=stale_seconds)
+    gc.freeze()  # or every collection walks all that was imported
     uvloop.run(serve(app, *listen, grace_seconds=grace_seconds))

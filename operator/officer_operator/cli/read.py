@@ -1,5 +1,6 @@
 """officerctl read: a transcript file as HQ would get it."""
 
+import gc
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -62,6 +63,7 @@ def _shown(batches: Iterable[list[Line]], faults: Counter[str]) -> Iterator[list
     from officer_operator.redact import Redactor
 
     redactor = Redactor()
+    gc.freeze()  # or every collection walks all that was imported
     for lines in _regrouped(batches):
         faults.update([line.fault for line in lines if line.fault])
         sent = [(event, line.at) for line in lines for event in line.events or () if event.kind in HQ_KINDS]

@@ -35,7 +35,10 @@ def harmless(text: str) -> str:
 
 def harmless_json(data: bytes) -> bytes:
     """The same JSON. Its encoder escapes ESC, but not the 8-bit controls that some terminals obey."""
-    return _RAW_CONTROL.sub(lambda found: b"\\u00%02x" % found[0][1], data)
+    lead = data.find(0xC2)  # far faster than the pattern
+    while lead >= 0 and data[lead + 1] >= 0xA0:
+        lead = data.find(0xC2, lead + 1)
+    return data if lead < 0 else _RAW_CONTROL.sub(lambda found: b"\\u00%02x" % found[0][1], data)
 
 
 def one_line(text: str) -> str:

@@ -19,7 +19,7 @@ _ELLIPSIS: Final = "…"
 # So many characters fit whatever they are, and nearly everything is that short.
 _SURELY_FITS: Final = MAX_TEXT_BYTES // 4
 _SHORT_LABEL: Final = MAX_LABEL_BYTES // 4
-_YEAR_10000: Final = 253_402_300_800_000
+_YEAR_10000: Final = 253_402_300_800_000.0
 _OPENING_TAG: Final = re.compile(r"\s*<([\w-]+)[ >]")
 _TARGET_KEY: Final = {
     "Bash": "command",
@@ -165,13 +165,14 @@ def millis(stamp: Any) -> int | None:
             moment = datetime.fromisoformat(stamp)
         except ValueError:
             return None
-        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-        stamp = seconds * 1000 + 0.0005  # a float can fall just short of its millisecond
+        if moment.tzinfo is None:
+            moment = moment.replace(tzinfo=UTC)
+        stamp = moment.timestamp() * 1000.0 + 0.0005  # a float can fall just short of its millisecond
     elif type(stamp) not in (int, float):
         return None
     elif stamp < 1e11:  # 1973 in milliseconds, the year 5138 in seconds
         stamp *= 1000
-    return int(stamp) if 0 < stamp < _YEAR_10000 else None
+    return int(stamp) if 0.0 < stamp < _YEAR_10000 else None
 
 
 def count(*numbers: Any) -> int:
@@ -193,7 +194,7 @@ def _json(value: Any) -> str:
 def _target(arguments: Any, key: str) -> str:
     if not isinstance(arguments, dict):
         return _first_line(arguments)
-    if target := _first_line(arguments.get(key)):
+    if key in arguments and (target := _first_line(arguments[key])):
         return target
     for fallback in (*_FALLBACK_KEYS, *sorted(arguments)):
         if fallback in arguments and (target := _first_line(arguments[fallback])):

@@ -62,12 +62,13 @@ class Recent:
 
     def repeats(self, key: object, number: int) -> bool:
         """Notes the key at line `number`, and says whether a recent line had it too."""
-        if number > self._turnover:
+        if number > self._turnover:  # so no young key is more than LOOK_BACK lines old
             self._old, self._young, self._turnover = self._young, {}, number + LOOK_BACK
         digest = hash(key)
-        last = self._young.get(digest) or self._old.get(digest)
-        self._young[digest] = number
-        return last is not None and number - last <= LOOK_BACK
+        young = self._young
+        repeated = digest in young or (digest in self._old and number - self._old[digest] <= LOOK_BACK)
+        young[digest] = number
+        return repeated
 
     def forget(self, key: object) -> None:
         self._young.pop(hash(key), None)
