@@ -25,9 +25,9 @@ STORY = [
         "Authorization: Bearer [redacted:authorization-header]\n404 Not Found",
     ),
     ("tool_use", "Read: scripts/upload.sh"),
-    ("tool_result", "#!/bin/sh\nset -e\n" + "# ...\n" * 38 + 'upload "$BASE/$CHANNEL/$1"'),
+    ("tool_result", '#!/bin/sh\nset -e\n. ./scripts/common.sh\n\nsign "$1"\nupload "$BASE/$CHANNEL/$1"'),
     ("tool_use", "Grep: CHANNEL"),
-    ("tool_result", "ci/release.yaml:31:      RELEASE_CHANNEL: stable\nscripts/upload.sh:41: $CHANNEL"),
+    ("tool_result", "ci/release.yaml:31:      RELEASE_CHANNEL: stable\nscripts/upload.sh:6: $CHANNEL"),
     (
         "assistant",
         "The pipeline now sets `RELEASE_CHANNEL`, but the script still reads `CHANNEL`, so the path has an "

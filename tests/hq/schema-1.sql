@@ -6,6 +6,7 @@ CREATE TABLE events ( id INTEGER PRIMARY KEY, transcript INTEGER NOT NULL, seq I
 CREATE INDEX events_in_order ON events (transcript, seq, marks);
 CREATE UNIQUE INDEX events_by_key ON events (transcript, key) WHERE key IS NOT NULL;
 CREATE VIRTUAL TABLE search USING fts5 (text, scope, content='', columnsize=0);
+INSERT INTO search (search, rank) VALUES ('automerge', 16), ('crisismerge', 32);
 CREATE TABLE search_progress (indexed_to INTEGER NOT NULL);
 INSERT INTO search_progress VALUES (0);
 CREATE TABLE tokens (digest BLOB PRIMARY KEY, officer TEXT NOT NULL) WITHOUT ROWID;

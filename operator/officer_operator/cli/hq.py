@@ -16,6 +16,7 @@ import click
 from officer_operator.cli.options import log_level as log_level_option
 from officer_operator.cli.options import parse_listen
 from officer_operator.errors import OfficerError
+from officer_operator.history.disk import user_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -60,12 +61,11 @@ def _networks(ctx: click.Context, param: click.Parameter, values: tuple[str, ...
 
 def _data_folder(given: Path | None) -> Path:
     """--data goes before or after a subcommand's name."""
-    home = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser()
     ctx = click.get_current_context()
     outer = ctx.parent.params.get("data") if ctx.parent else None
     if outer and ctx.get_parameter_source("data") is not click.core.ParameterSource.COMMANDLINE:
         given = outer
-    return given or home / "officer-operator" / "hq"
+    return given or user_folder("XDG_DATA_HOME", ".local/share") / "hq"
 
 
 def _setting(flag: str, **details: Any) -> Callable[[F], F]:

@@ -18,23 +18,24 @@ async def run(store: Store, news: News, settings: Settings) -> None:
     with news.listen(ANYTHING) as listener:
         while True:
             try:
-                await catch_up(store, seconds=5)
+                behind = await catch_up(store, seconds=5)
                 await _retain(store, settings)
-                behind = await store.read(search.unindexed)
+
             except sqlite3.Error as error:
                 log.error("Upkeep failed, and will be tried again", extra={"cause": str(error)})
-                behind = 0
-            if behind < search.SLICE:
+                behind = False
+            if not behind:
                 await hear(listener, min(settings.retain_age or 60, 60))
                 await asyncio.sleep(0.5)  # one slice for many posts is far cheaper than one for each
 
 
-async def catch_up(store: Store, seconds: float) -> None:
-    """Indexes what has arrived, for about that long at most."""
+async def catch_up(store: Store, seconds: float) -> bool:
+    """Indexes what has arrived, for about that long at most. Returns whether time ran out."""
     deadline = time.monotonic() + seconds
     more = bool(await store.read(search.unindexed))
     while more and time.monotonic() < deadline:
         more = await store.write(search.index_slice)
+    return more
 
 
 async def _retain(store: Store, settings: Settings) -> None:

@@ -45,6 +45,8 @@ def remove_slice(db: sqlite3.Connection, arrived_before: int, weight: int) -> tu
         transcript.held -= len(events)
         transcript.weight -= weights[owner]
         transcript.summary.tally(events, -1)
+        if not transcript.held:
+            transcript.seat = None  # which takes a seat off the lists too
         transcripts.save(db, transcript)
     return db.execute("DELETE FROM events WHERE id <= ?", (through,)).rowcount, freed
 

@@ -13,7 +13,8 @@ from officer_operator.hq.store.words import UNSPACED, Query
 from officer_operator.wire.viewer import StoredEvent
 
 PAGE = 50
-SLICE = 500
+SLICE = 2000
+SLICE_CHARACTERS = 600_000
 MAX_SECONDS = 5
 
 # The officer and the transcript are words too, so a search inside one never walks the others' matches.
@@ -50,10 +51,12 @@ def unindexed(db: sqlite3.Connection) -> int:
 def index_slice(db: sqlite3.Connection) -> bool:
     """Returns whether there is more to index."""
     start, waiting = _indexed_to(db), unindexed(db)
-    end = start + min(waiting, SLICE)
+    sample = "SELECT avg(length(text)) FROM events WHERE id > ?1 AND id <= ?1 + 200"
+    count = min(waiting, SLICE, SLICE_CHARACTERS // (number(db, sample, start) + 1))
+    end = start + count
     db.execute(f"INSERT INTO search (rowid, text, scope) SELECT {_INDEXED}", (start, end))
     db.execute("UPDATE search_progress SET indexed_to = ?", (end,))
-    return waiting > SLICE
+    return waiting > count
 
 
 def forget(db: sqlite3.Connection, through: int) -> None:

@@ -1,6 +1,8 @@
 """What every route shares: HQ's parts, and how requests are read and refused."""
 
+import sqlite3
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import cast
 
@@ -81,7 +83,8 @@ async def search_for(request: web.Request, query: Query) -> search.Results:
     for collection, field in (("items", "item"), ("seats", "seat")):
         if given.get(field):
             within = Address(given.get("officer", ""), cast(Collection, collection), given[field])
-    await upkeep.catch_up(store, seconds=0.1)
+    with suppress(sqlite3.Error):  # a full disk stops indexing, but need not stop searching
+        await upkeep.catch_up(store, seconds=0.1)
     return await store.read(search.find, query, within, number_in(request, "before", MAX_SEQ))
 
 

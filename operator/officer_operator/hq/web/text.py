@@ -12,7 +12,12 @@ from officer_operator.wire.viewer import StoredEvent
 _ONE_LINE = 80
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _REDACTION = re.compile(r"\[redacted:[\w.:/ -]{1,100}\]")
-_CODE = re.compile(r"(?<!`)`[^`\n]{1,200}`(?!`)")
+_TYPEFACE = re.compile(
+    r"(?P<samp>^```.*?(?:^```$|\Z)|^\|[^\n]*\|$)"  # a fenced block, or a table's row
+    r"|(?P<code>(?<!`)`[^`\n]{1,200}`(?!`))"
+    r"|(?P<strong>^#{1,4} [^\n]+|\*\*[^*\n]{1,200}\*\*)",
+    re.MULTILINE | re.DOTALL,
+)
 _CALL = re.compile(r"([\w.-]{1,80})(?:: |\Z)")
 
 
@@ -54,7 +59,8 @@ def marked(text: str) -> Markup:
 
 
 def prose(text: str) -> Markup:
-    return Markup(_CODE.sub(r"<code>\g<0></code>", str(marked(text))))
+    """Agents write Markdown. It chooses the typeface here, and every character stays."""
+    return Markup(_TYPEFACE.sub(lambda it: f"<{it.lastgroup}>{it[0]}</{it.lastgroup}>", str(marked(text))))
 
 
 def excerpt(text: str, pattern: re.Pattern[str], length: int = 280) -> Markup:

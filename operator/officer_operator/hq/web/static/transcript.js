@@ -19,6 +19,7 @@ function unfolded(root) {
 }
 
 function receive(update) {
+  noteScroll(); // now, while any movement is still the reader's own
   after = update.after;
   list.append(unfolded(parse(update.rows)));
   if (update.head && !inUse(head)) {
@@ -27,7 +28,7 @@ function receive(update) {
     if (scrolled) head.querySelector(".filters")?.scrollTo(scrolled, 0);
   }
   if (list.childElementCount > MAX_ROWS) makeRoom();
-  if (update.rows.trim()) requestAnimationFrame(settle);
+  settle();
 }
 
 function makeRoom() {
@@ -92,12 +93,14 @@ latest.onclick = (event) => {
   settle();
 };
 
-log.onscroll = () => {
+function noteScroll() {
   if (atBottom()) following = later.hidden;
   else if (log.scrollTop < lastTop) following = false;
   lastTop = log.scrollTop;
   latest.hidden = following;
-};
+}
+
+log.onscroll = noteScroll;
 
 // Whoever opens a fold wants to read it, not to be carried on by the next event.
 list.onclick = (event) => {
