@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 import pytest
 
@@ -54,3 +55,11 @@ def test_every_vendors_shape_compiles_and_may_end_before_punctuation():
     for shape in shapes:
         assert list(shape.find(b"nothing")) == []
         assert not re.search(r"\[\\s;\]|\\x20;\]", shape.regex), shape.name
+
+
+def test_no_expression_repeats_a_group_possessively():
+    """Python before 3.11.5, such as Debian 12's, matches those wrongly."""
+    sources = Path(catalogue.__file__).parent.rglob("*.py")
+    assert [
+        path.name for path in sources if re.search(r"[^\\…]\)(?:[*+]|\{[\d,]+\})\+", path.read_text())
+    ] == []

@@ -33,11 +33,11 @@ def test_values_come_from_files_folders_and_variables(tmp_path):
     (tmp_path / ".env").write_text("\ufeffDB_PASSWORD=quiet-river-stone\r\n")
     result = officerctl(
         *("redact", "--value-file", tmp_path / "mounted", "--value-file", tmp_path / ".env"),
-        *("--value-env", "KNOWN", "--pattern", "ticket=TK-[0-9]+", "--pattern", r"\d{4}"),
-        input=f"{VALUE} quiet-river-stone owl TK-1 2027\n",
+        *("--value-env", "KNOWN", "--pattern", "id=TK-[0-9]+", "--pattern", r"\d{4}"),
+        input=f"{VALUE} quiet-river-stone owl id=TK-1 2027\n",
         env={**os.environ, "KNOWN": "owl"},
     )
-    assert result.stdout == "[redacted:value] " * 3 + "[redacted:ticket] [redacted:pattern]\n"
+    assert result.stdout == "[redacted:value] " * 3 + "[redacted:pattern] [redacted:pattern]\n"
 
 
 @pytest.mark.parametrize(

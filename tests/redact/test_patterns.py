@@ -59,6 +59,6 @@ def test_a_pattern_that_never_settles_withholds_the_text():
 def test_a_bad_pattern_is_refused_with_its_cause(regex, cause, capfd):
     with pytest.raises(PatternError, match=cause):
         check_pattern(regex)
-    with pytest.raises(OfficerError, match=f"pattern ticket: .*{cause}"):
+    with pytest.raises(OfficerError, match=f"ticket: .*{cause}"):
         redact(regex, "")
     assert capfd.readouterr().err == ""

@@ -183,6 +183,7 @@ def test_a_cut_password_is_masked(template):
         "https://example.com/docs/v1/pa",
         "2027-01-02T10:0",
         "README.m",
+        "row7-" + "A" * 10,
         "test_cut_wo",
         "日本語",
     ],

@@ -3,6 +3,7 @@
 import os
 import select
 import sys
+import time
 from pathlib import Path
 
 import click
@@ -14,9 +15,7 @@ _MAX_VALUE_BYTES = 1 << 20  # what a Kubernetes Secret can hold
 
 
 @click.command()
-@click.option(
-    "--pattern", "patterns", multiple=True, metavar="[NAME=]REGEX", help="Also mask this RE2 expression."
-)
+@click.option("--pattern", "patterns", multiple=True, metavar="REGEX", help="Also mask this RE2 expression.")
 @click.option(
     "--value-file",
     "paths",
@@ -32,24 +31,25 @@ def command(patterns: tuple[str, ...], paths: tuple[Path, ...], variables: tuple
 
     Each secret becomes [redacted:RULE], and every other byte stays. Options may be repeated.
     """
-    import re
-
     from officer_operator.redact import Pattern, Redactor
     from officer_operator.redact.stream import Stream
 
-    named = [re.fullmatch(r"(?:([A-Za-z][\w.-]*)=)?(.*)", pattern, re.DOTALL) for pattern in patterns]
     stream = Stream(
         Redactor(
             values=[_read_value(file) for path in paths for file in _files(path)],
-            patterns=[Pattern(match[1] or "pattern", match[2]) for match in named if match],
+            patterns=[Pattern("pattern", regex) for regex in patterns],
             credentials=[_read_variable(name) for name in variables],
         )
     )
     source = sys.stdin.fileno()
+    due = 0.0
     while data := os.read(source, 1 << 18):
         _write(stream.feed(data))
-        if not select.select([source], [], [], _PAUSE_SECONDS)[0]:
+        # Lines wait a moment for what follows them, counted from the first, so that a trickle flows too.
+        due = due or time.monotonic() + _PAUSE_SECONDS
+        if not select.select([source], [], [], max(0, due - time.monotonic()))[0]:
             _write(stream.pause())
+            due = 0.0
     _write(stream.close())
 
 

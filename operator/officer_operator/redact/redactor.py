@@ -34,7 +34,7 @@ class Redactor:
             try:
                 self._patterns.append((marker_name(name), compile_pattern(regex)))
             except PatternError as error:
-                raise PatternError(f"pattern {name}: {error}") from None
+                raise PatternError(f"{name}: {error}") from None
 
     def redact(self, text: str) -> str:
         return self.redact_all([text])[0]

@@ -18,11 +18,11 @@ _BASE64 = rb"[A-Za-z0-9+/=]"
 _ARMOUR = re.compile(rb"----[- ](?:END|BEGIN) ")
 _FIFTH_DASH = re.compile(rb"-")
 _RUN = re.compile(_BASE64 + rb"{16,}+")
-_BODY_LINES = re.compile(rb"(?:%b++%b%b++%b)++" % (_BREAK, _MARGIN, _BASE64, _LINE_OVER))
+_BODY_LINES = re.compile(rb"(?>(?:%b++%b%b++%b)+)" % (_BREAK, _MARGIN, _BASE64, _LINE_OVER))
 _LAST_LINE = re.compile(rb"%b%b%b++%b" % (_BREAK, _MARGIN, _BASE64, _LINE_OVER))
 _CUT_LINE = re.compile(rb"[^\xe2]{0,80}(?:\xe2\x86\x92[^\xe2]{0,20})?(?=\xe2\x80\xa6)")
-_PADDING = re.compile(rb"(?:\s|\\+[rn])*+")
-_PADDING_REVERSED = re.compile(rb"(?:\s|[rn]\\+)*+")
+_PADDING = re.compile(rb"(?>(?:\s|\\+[rn])*)")
+_PADDING_REVERSED = re.compile(rb"(?>(?:\s|[rn]\\+)*)")
 _MAX_GAP = 200
 
 
@@ -84,7 +84,7 @@ _YAML_DATA = re.compile(
 )
 _YAML_ENTRY = re.compile(rb"\r?\n(?:[ ]*+\d++(?:\t|\xe2\x86\x92)|[-+])?([ ]*+)(?:[\w.-]++:[ ]++)?([^\r\n]*+)")
 _JSON_DATA = re.compile(rb'"(?:data|stringData)": ?\{')
-_JSON_ENTRY = re.compile(rb'\s*+"[\w.-]++": ?"((?:[^"\\]|\\.)*+)"?,?')
+_JSON_ENTRY = re.compile(rb'\s*+"[\w.-]++": ?"((?>(?:[^"\\]|\\.)*))"?,?')
 
 
 def _secret_data(data: bytes, _at: int) -> Iterator[Span]:

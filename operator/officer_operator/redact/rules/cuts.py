@@ -50,6 +50,8 @@ def _secret_tail(word: bytes) -> bytes:
 def _is_token_like(word: bytes) -> bool:
     if len(word) < 4 or is_placeholder(word) or _NUMBER.fullmatch(word) or _TOO_SHORT_TO_TELL.fullmatch(word):
         return False
+    if word.endswith(word[-1:] * 10):  # padding, or a ruled line
+        return False
     return looks_random(word) or bool(
         len(word) >= 8 and re.search(rb"\d", word) and not re.search(rb"[./]", word)
     )

@@ -1,7 +1,8 @@
 """What a rule is: a trigger, which Hyperscan looks for, and a reader, which starts where a trigger ends.
 
 A reader does a bounded amount of work, or else masks what it read, so the whole stays linear. A trigger
-never matches the byte 0xff, which parts the texts of a batch.
+never matches the byte 0xff, which parts the texts of a batch. Readers repeat a group as `(?>(?:…)*)`,
+since Python before 3.11.5 gets `(?:…)*+` wrong.
 """
 
 import re

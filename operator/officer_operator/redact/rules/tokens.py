@@ -36,7 +36,7 @@ def _is_key(word: bytes) -> bool:
 
 def _prefixed(name: str, prefixes: bytes, body: bytes) -> Rule:
     shape = rb"(?i)(?:%b)%b" % (prefixes, body)
-    return anywhere(name, shape, shape + rb"[\w-]*+(?:\.[\w-]{8,}+)*+", _is_key)
+    return anywhere(name, shape, shape + rb"[\w-]*+(?>(?:\.[\w-]{8,}+)*)", _is_key)
 
 
 RULES = [

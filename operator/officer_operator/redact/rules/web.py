@@ -13,7 +13,7 @@ _MAX_LOGIN = 4096
 _URL_TOKEN = re.compile(rb"([\w.~%-]{16,}+)(?::(?:x-oauth-basic)?)?@")
 # A password may hold a bare @ or /. It ends at the first @ that a whole host follows.
 _URL_PASSWORD = re.compile(rb"""[^\s/:"'<>]*+:([^\s"'`]+?)@(?![^\s/?,"'`@]*+@|\w*+/[^\s/,"'`@]++@)""")
-_PORT_AND_PATH = re.compile(rb"\d{1,5}[/?,]")
+_PORT_AND_PATH = re.compile(rb"\d{2,5}[/?,](?![\w/+]{30})")
 
 
 def _url_login(data: bytes, at: int) -> Iterator[Span]:
@@ -32,7 +32,7 @@ def _url_login(data: bytes, at: int) -> Iterator[Span]:
 _SCHEME = re.compile(
     rb"""(?:\\{0,7}["'`]\]?[ \t]?(?:=>|[:=,])|[ \t]?[:=])[ \t]{0,40}+f?\\{0,7}["'`]?([\w-]{3,20}+[ ]{1,9}+)?"""
 )
-_PARAMETERS = re.compile(rb"""(?:\w{1,40}+=(?:"[^"\n]*+"|[^\s,"'=]++),?[ ]?)++""")
+_PARAMETERS = re.compile(rb"""(?>(?:\w{1,40}+=(?:"[^"\n]*+"|[^\s,"'=]++),?[ ]?)+)""")
 _NAME_OR_WORD = re.compile(rb"[A-Za-z_.]+|[A-Z]?[a-z]+[-:][A-Z]?[a-z]+")
 
 
@@ -57,7 +57,7 @@ def _is_credential(word: bytes) -> bool:
 
 _COOKIE_HEADER = re.compile(rb"""\\{0,7}["']?[:=]?[ \t]{0,9}+\\{0,7}["']?""")
 _COOKIE = re.compile(
-    rb"""([\w.%-]{1,100}+)=("[^"\s]++"|[^\s;"'\\]*+)(?:;[ ]?(?:(?i:secure|httponly);[ ]?)*+)?"""
+    rb"""([\w.%-]{1,100}+)=("[^"\s]++"|[^\s;"'\\]*+)(?:;[ ]?(?>(?:(?i:secure|httponly);[ ]?)*))?"""
 )
 _COOKIE_ATTRIBUTES = (b"path", b"domain", b"expires", b"max-age", b"samesite")
 _MAX_HEADER = 16384
