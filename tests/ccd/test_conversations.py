@@ -9,10 +9,7 @@ import time
 import pytest
 
 from tests.support.commands import eventually
-from tests.support.transcripts import START, Claude, Codex, Grok, OpenCode, append
-
-UNSEEN = 4_194_305
-"""Above every pid, like one in another namespace."""
+from tests.support.transcripts import START, UNSEEN, Claude, Codex, Grok, OpenCode, append
 
 
 def now():

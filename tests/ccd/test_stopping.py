@@ -2,7 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.transcripts import Claude
+from tests.support.commands import eventually
+from tests.support.transcripts import START, UNSEEN, Claude
 
 FOREVER = ("--grace-seconds", "600")
 
@@ -65,3 +66,19 @@ def test_it_exits_when_the_grace_period_ends(agent, start):
     ccd.terminate()
 
     assert ccd.process.wait(60) == 0
+
+
+def test_the_successor_of_a_killed_cli_is_served_before_the_end(agent, home, start):
+    agent.mark_live(home, UNSEEN)
+    ccd = start(*FOREVER)
+    reader = ccd.reader()
+    successor = Claude()
+    successor.mark_live(home, UNSEEN + 1, started=START + 1)
+    reader.catch_up()
+    successor.write(home, successor.prompt("second"))
+    assert reader.catch_up() == ["first"]
+
+    ccd.terminate()
+
+    eventually(lambda: reader.read(wait=60).final)
+    assert reader.bodies == ["first", "second"]

@@ -13,6 +13,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 START = 1_800_000_000_000
+UNSEEN = 4_194_305
+"""Above every pid, like one in another namespace."""
 
 
 def iso(at):
@@ -272,6 +274,7 @@ class OpenCode(Builder):
             CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, time_created, time_updated);
             CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, time_updated, data);
             CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, session_id, time_created, time_updated, data);
+            CREATE INDEX IF NOT EXISTS part_message ON part (message_id, id);
         """)
         self.database.execute("INSERT INTO session VALUES (?, ?, ?, ?)", (self.session, parent, start, start))
 

@@ -54,6 +54,7 @@ class DatabaseStore:
         self._name = harness.database
         self._folder = folder
         self._known: dict[str, tuple[Session, Conversation]] = {}
+        self._active: dict[str, list[Entry]] = {}
 
     def conversations(self, files: Mapping[Parts, os.stat_result]) -> dict[str, Conversation]:
         if (self._name,) not in files:
@@ -61,16 +62,18 @@ class DatabaseStore:
         with self._connect() as database:
             sessions = [one for one in database.sessions() if not one.parent and is_session_id(one.id)]
             sessions.sort(key=lambda session: session.updated or session.created, reverse=True)
-            known = {}
+            known, active = {}, {}
             for rank, session in enumerate(sessions[:MAX_SESSIONS]):
                 # A prompt updates its session's row, so only the first few can change without that.
                 before = self._known.get(session.id)
                 if before and before[0] == session and rank >= _ACTIVE_SESSIONS:
                     known[session.id] = before
                     continue
-                written, size = database.written(session) / 1000, len(database.entries(session))
-                known[session.id] = session, Conversation(session.id, (self._name,), written, size)
-        self._known = known
+                written, entries = database.written(session) / 1000, database.entries(session)
+                known[session.id] = session, Conversation(session.id, (self._name,), written, len(entries))
+                if rank < _ACTIVE_SESSIONS:
+                    active[session.id] = entries
+        self._known, self._active = known, active
         return {id: conversation for id, (_, conversation) in known.items()}
 
     def span(self, conversation: Conversation) -> Span | None:
@@ -80,7 +83,8 @@ class DatabaseStore:
     @contextmanager
     def open(self, conversation: Conversation) -> Iterator[Source]:
         with self._connect() as database:
-            yield DatabaseSource(database, database.entries(self._known[conversation.id][0]))
+            session, _ = self._known[conversation.id]
+            yield DatabaseSource(database, self._active.get(session.id) or database.entries(session))
 
     @contextmanager
     def _connect(self) -> Iterator[Database]:

@@ -1,9 +1,8 @@
 """Answers a read: which conversation, from where, and whether to hold the request."""
 
 import asyncio
-import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Final, cast
 
@@ -14,11 +13,11 @@ from officer_operator.ccd.pager import Pager, Place
 from officer_operator.ccd.readers import Reader, Readers
 from officer_operator.ccd.replies import encode_within_limit
 from officer_operator.ccd.source import Source, Store
+from officer_operator.ccd.subagents import SubagentCount
 from officer_operator.ccd.succession import QUIET_SECONDS, Turn
 from officer_operator.ccd.tracker import Tracker
 from officer_operator.transcript.events import Line
 from officer_operator.transcript.harness import Harness
-from officer_operator.transcript.subagents import Rosters
 from officer_operator.wire.ccd import Page, Query
 
 SETTLE_SECONDS: Final = QUIET_SECONDS + 0.2
@@ -34,8 +33,7 @@ class NotReady(Exception):
 class Service:
     def __init__(self, harness: Harness, root: Path, stale_seconds: float) -> None:
         folder = Folder(root)
-        self._harness, self._root = harness, root
-        self._rosters = Rosters()
+        self._subagents = SubagentCount(harness.name, root)
         self._store = _store(harness, folder)
         self._tracker = Tracker(harness, folder, self._store, stale_seconds)
         self._pager = Pager(harness)
@@ -54,7 +52,7 @@ class Service:
     async def drain(self) -> None:
         """Returns once no reader lacks the tail."""
         self._stopped_at = self._now()
-        self._tracker.wake()
+        self._tracker.hurry()
         while self._readers.awaited(self._now()):
             self._reader_done.clear()
             await self._reader_done.wait()
@@ -62,11 +60,7 @@ class Service:
     async def answer(self, query: Query, connected: Callable[[], bool]) -> Page:
         page = await self._news(query, connected)
         if query.reader and not page.more and (conversation := self._tracker.conversations.get(page.session)):
-            path, now = "/".join(conversation.path), int(time.time() * 1000)
-            with suppress(OSError):
-                page.subagents = self._rosters.running(
-                    self._harness.name, self._root, path, now, page.session
-                )
+            page.subagents = self._subagents.running(conversation)
         return page
 
     async def _news(self, query: Query, connected: Callable[[], bool]) -> Page:

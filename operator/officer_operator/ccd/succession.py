@@ -72,6 +72,10 @@ class Succession:
             self.turns[-1].written, self.turns[-1].size = current.written, current.size
         self._observed = now
 
+    def hurry(self) -> None:
+        """The pod is stopping: what would be served after a wait is served now, or it would be lost."""
+        self._stale_seconds = min(self._stale_seconds, QUIET_SECONDS)
+
     def first_since(self, since: float) -> Turn:
         return next(
             (turn for turn in self.turns if turn.written >= since - _CLOCK_SLACK_SECONDS), self.turns[-1]

@@ -25,7 +25,8 @@ _TIMER_SLACK_SECONDS: Final = 0.002
 _POLL_SECONDS: Final = 0.2
 _RESCAN_SECONDS: Final = 5.0
 """inotify misses what another machine writes to a network volume, and the death of a process."""
-_MAX_SCAN_SHARE: Final = 0.01
+_CHEAP_SCAN_SECONDS: Final = 0.01
+"""A root that takes longer to scan is scanned less often."""
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +69,12 @@ class Tracker:
         if self._touched or self._must_scan:
             self._update()
 
+    def hurry(self) -> None:
+        self.succession.hurry()
+        self._must_scan = True
+        self._update()
+        self.wake()
+
     async def wait(self, seconds: float) -> None:
         """Until something may have changed, or the time is up."""
         waiter = self._loop.create_future()
@@ -100,26 +107,24 @@ class Tracker:
         self._schedule(_RESCAN_SECONDS)  # so that a failure below does not end the updates
         now = self._loop.time()
         touched, self._touched = self._touched, set()
-        before = {path: _version(self._files[path]) for path in touched}
-        scanning = self._must_scan or now >= self._scan_due or not all(map(self._restat, touched))
-        if scanning:
+        before = self._files.copy()
+        rescan = now >= self._scan_due
+        if rescan or self._must_scan or not all(map(self._restat, touched)):
             self._scan()
+            touched = before.keys() | self._files.keys()
         # SQLite touches its files when it opens them, which must not make us open them again.
-        written = scanning or any(_version(self._files[path]) != before[path] for path in touched)
+        written = any(_version(before.get(path)) != _version(self._files.get(path)) for path in touched)
         due = self._rechecks and self._rechecks[0] <= now
         self._rechecks = [moment for moment in self._rechecks if moment > now]
-        if written or due:
+        if written or due or (self._unreadable and rescan):
             self._list_conversations()
-        if written and self._files and time.time() - self._last_write() < _RESCAN_SECONDS:
+        if written:
             self._rechecks = [now + seconds for seconds in self._store.recheck_seconds]
         self._follow_succession()
         moments = [self._scan_due, *self._rechecks]
         if self.succession.look_again:
             moments.append(self._loop.time() + self.succession.look_again - time.time())
         self._schedule(max(0, min(moments) - self._loop.time()) + _TIMER_SLACK_SECONDS)
-
-    def _last_write(self) -> float:
-        return max(status.st_mtime for status in self._files.values())
 
     def _list_conversations(self) -> None:
         try:
@@ -157,8 +162,9 @@ class Tracker:
         self._watches.clear()
         self._files = dict(self._newest(self._store.patterns))
         self._read_clis()
+        cost = time.thread_time() - began
         pause = _RESCAN_SECONDS if self._watches == {True} else _POLL_SECONDS
-        self._scan_due = self._loop.time() + max(pause, (time.thread_time() - began) / _MAX_SCAN_SHARE)
+        self._scan_due = self._loop.time() + pause * max(1, cost / _CHEAP_SCAN_SECONDS)
 
     def _newest(self, patterns: list[Parts]) -> list[tuple[Parts, os.stat_result]]:
         found = self._folder.find(patterns, self._watch)
@@ -187,5 +193,5 @@ def describe(error: OSError | OfficerError) -> str:
     return f"the transcript is unreadable: {error.strerror if isinstance(error, OSError) else error}"
 
 
-def _version(status: os.stat_result) -> tuple[int, int, int, int]:
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_mode
+def _version(status: os.stat_result | None) -> tuple[int, ...]:
+    return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_mode) if status else ()
