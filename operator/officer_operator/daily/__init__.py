@@ -1,0 +1,1 @@
+"""What `claim`, `complete`, `release` and `status` read, decide and write."""

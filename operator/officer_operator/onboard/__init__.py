@@ -1,0 +1,1 @@
+"""What `init` finds out about a workload, and what it proposes."""
