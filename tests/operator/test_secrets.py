@@ -11,6 +11,7 @@ from officer_operator.api import names
 from officer_operator.kube.resources import Resource
 from tests.support.cluster import World, now
 from tests.support.commands import eventually
+from tests.support.secrets import leaks, planted
 from tests.support.servers import JsonServer, Reply
 
 
@@ -49,6 +50,19 @@ def test_values_are_masked_in_every_form_and_across_every_cut(world, operator, c
     assert world.hq.texts(1)[0].startswith("it is [redacted:") and world.hq.texts(1)[0].endswith("], I think")
     assert world.hq.texts(1)[-1] == "production stays readable"
     assert "lorem" not in json.dumps([claim.get(), world.kube_events()]) + operator.log
+
+
+def test_a_secret_of_every_known_shape_is_masked_and_its_line_kept(world, agent, operator):
+    claim, plants = world.claim(1, agent), planted()
+    for plant in plants:
+        agent.write(agent.conversation.result(f"output:\n{plant.text}", at=now()))
+
+    claim.finish()
+    visible = everything_visible(world, operator)
+    texts = world.hq.texts(1)
+    assert [plant.kind for plant, text in zip(plants, texts, strict=True) if leaks(plant.secret, text)] == []
+    assert [plant.kind for plant in plants if plant.secret in visible] == []
+    assert all(text.startswith("output:\n") and "[redacted:" in text for text in texts)
 
 
 def test_an_officers_own_patterns_are_applied(world):

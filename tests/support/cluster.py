@@ -18,7 +18,7 @@ from officer_operator.sandbox.processes import Process
 from tests.support.commands import OFFICERCTL, eventually, free_port
 from tests.support.plain_ccd import PlainCcd
 from tests.support.strict_hq import StrictHq
-from tests.support.transcripts import Claude, iso
+from tests.support.transcripts import Claude, OpenCode, iso
 
 NAMESPACES = Resource("v1", "Namespace", "namespaces")
 
@@ -120,10 +120,10 @@ class Handle:
 
 
 class Operator:
-    def __init__(self, kubeconfig, log, *flags):
+    def __init__(self, kubeconfig, log, *flags, level="debug"):
         self.port = free_port()
         command = [*OFFICERCTL, "run", "--metrics-port", self.port, "--kubeconfig", kubeconfig, *flags]
-        self.process = Process([*command, "--log-level", "debug"], log)
+        self.process = Process([*command, "--log-level", level], log)
         self.wait_until_ready()
 
     def wait_until_ready(self):
@@ -167,7 +167,7 @@ class Agent:
         self.ip = f"127.0.0.{next(world.addresses)}"
         self.home = world.folder / f"{name}-{self.ip}"
         self.home.mkdir()
-        self.conversation = builder()
+        self.conversation = builder(self.home) if builder is OpenCode else builder()
         self.plain = PlainCcd(self.ip, world.ccd_port, world.bearer) if ccd == "plain" else None
         self.sidecar = None
         if self.plain:

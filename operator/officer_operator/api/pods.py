@@ -11,6 +11,9 @@ from officer_operator.api.names import ITEM_ANNOTATION
 
 Json = Mapping[str, Any]
 
+_OWN = ("containers", "initContainers")
+"""A debugging container has the pod's Secrets, but no say in its schema."""
+
 
 class SecretUse(NamedTuple):
     name: str
@@ -55,14 +58,13 @@ class Pod(Struct, frozen=True, gc=False):
             phase=status.get("phase", "Pending"),
             deleting="deletionTimestamp" in meta,
             restarts=sum(state.get("restartCount", 0) for state in states),
-            images=tuple(sys.intern(container.get("image", "")) for container in containers(spec)),
+            images=tuple(sys.intern(container.get("image", "")) for container in containers(spec, _OWN)),
             secrets=tuple(dict.fromkeys(secrets_used(spec))),
             config_maps=tuple(dict.fromkeys(config_maps_used(spec))),
         )
 
 
-def containers(spec: Json) -> list[Json]:
-    kinds = ("containers", "initContainers", "ephemeralContainers")
+def containers(spec: Json, kinds: tuple[str, ...] = (*_OWN, "ephemeralContainers")) -> list[Json]:
     return [container for kind in kinds for container in spec.get(kind) or ()]
 
 

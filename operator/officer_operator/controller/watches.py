@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 import aiohttp
@@ -11,7 +12,7 @@ import msgspec
 
 from officer_operator.controller.cache import Cache
 from officer_operator.controller.freshness import Freshness, Stream
-from officer_operator.kube.cluster import Cluster
+from officer_operator.kube.cluster import Cluster, KubeError
 from officer_operator.kube.resources import CLAIMED_ITEMS, OFFICERS, PODS
 
 
@@ -94,10 +95,20 @@ class Watches:
         stream = next((stream for suffix, stream in self._streams.items() if path.endswith(suffix)), None)
         if stream and response.status == 200:
             if "watch" in request.url.query:
+                if stream[0] is OFFICERS and stream in self._open:
+                    await self._reread_officers(stream[1])
                 self._watching(stream, response)
             else:
                 self._listing(stream, await response.read(), first="continue" not in request.url.query)
         return response
+
+    async def _reread_officers(self, namespace: str | None) -> None:
+        """A CRD's upgrade ends its watches, but for some seconds before that they drop the new fields."""
+        with suppress(KubeError):
+            for body in await self._cluster.list(OFFICERS, namespace):
+                known = self._cache.officers.rows.get(body["metadata"]["uid"])
+                if known and known.metadata.resource_version == body["metadata"]["resourceVersion"]:
+                    self._cache.store(OFFICERS, body)
 
     def _watching(self, stream: Stream, response: aiohttp.ClientResponse) -> None:
         def closed() -> None:

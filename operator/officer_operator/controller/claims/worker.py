@@ -37,6 +37,7 @@ _SECRET_REASONS: Final = (
     "SecretInvalid",
     "CcdUnauthorized",
     "HQRefused",
+    "HQUnreachable",  # its CA may have changed
 )
 
 

@@ -76,12 +76,14 @@ class Reconciler:
         open_claims = [claim for claim in claims if not (claim.status.is_final or claim.deleted_at)]
         verdict = summary.readiness(officer, secrets, config)
         conditions = [*verdict.kstatus(), summary.forwarding(officer, obstacle, running, open_claims)]
-        if applied := config.condition if config else officer.status.condition("ConfigApplied"):
-            conditions.append(applied)
         generation = officer.metadata.generation
+        conditions += [config.condition] if config and config.condition else []
+        conditions = stamped(conditions, officer.status.conditions, generation, now)
+        if not config and (earlier := officer.status.condition("ConfigApplied")):
+            conditions.append(earlier)  # it still speaks of the generation that it was about
         update = {
             "observed_generation": generation,
-            "conditions": stamped(conditions, officer.status.conditions, generation, now),
+            "conditions": conditions,
             "instances": len(running),
             "claims": len(open_claims),
         }
@@ -135,7 +137,7 @@ class Reconciler:
         metrics.STATUS_WRITES.inc()
         ready = officer.status.condition("Ready")
         if not ready or ready.reason != verdict.reason:
-            warning = verdict.outlook is not Outlook.WELL
+            warning = verdict.outlook is not Outlook.WELL and verdict.reason != "Fencing"
             self._context.events.announce(
                 OFFICERS, officer.metadata, verdict.reason, verdict.message, warning
             )
