@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint format crds e2e image kind-up deploy
+.PHONY: bench demo test lint format crds docs e2e image kind-up deploy
 
 demo: $(VENV)/.sandbox ## Run all of it on a local control plane
 	@$(BIN)/officerctl demo
@@ -33,6 +33,9 @@ crds: $(VENV)/.dev ## Regenerate crds/ and the chart's CRDs from the models
 	$(BIN)/officerctl crds --directory crds
 	$(BIN)/officerctl crds --directory charts/officer-operator/files/crds
 
+docs: $(VENV)/.dev ## Regenerate docs/cli.md and docs/resources.md
+	$(BIN)/python docs/generate.py
+
 e2e: $(VENV)/.dev $(VENV)/.e2e ## Run the end-to-end suites, after installing what they need
 	e2e/install-packages
 	$(BIN)/pytest -q e2e --ignore=e2e/bench --durations=10
@@ -46,3 +49,6 @@ kind-up: $(VENV)/.sandbox ## Build, load and install on kind, with the bundled H
 
 deploy: $(VENV)/.sandbox ## Build, push and install on your cluster: make deploy IMAGE=REGISTRY/NAME:TAG
 	@$(BIN)/python -m deploy deploy -- $(HELM_FLAGS)
+
+bench: $(VENV)/.dev ## Measure forwarding: make bench ARGS="--only backlog FILE..."
+	$(BIN)/python -m e2e.bench.forwarding $(ARGS)
