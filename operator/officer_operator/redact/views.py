@@ -1,6 +1,7 @@
 """A text as it reads without colours, escapes or line wraps, with a way back to the original's places."""
 
 import base64
+import functools
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
@@ -74,6 +75,7 @@ def unescaped(data: bytes) -> View:
     return View(data, _ESCAPE, _unescape)
 
 
+@functools.lru_cache(maxsize=512)
 def _unescape(escape: bytes) -> bytes:
     if escape in _NAMED:
         return _NAMED[escape]

@@ -1,6 +1,7 @@
 """Secrets that take whole lines: PEM, base64, and the data of a Kubernetes Secret."""
 
 import re
+import string
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -50,6 +51,7 @@ def _pem_body(data: bytes, at: int) -> Iterator[Span]:
 _BASE64_LINE = re.compile(rb"%b([\w+/-]{32,}+={0,2})(?:\r?$|\xe2\x80\xa6)" % _MARGIN, re.MULTILINE)
 _FULL_LINE = re.compile(rb"\r?\n%b[A-Za-z0-9+/]{40,}+={0,2}%b" % (_MARGIN, _LINE_OVER))
 _SHORT_LINE = re.compile(rb"\r?\n%b(%b++)%b" % (_MARGIN, _BASE64, _LINE_OVER))
+_UPPER = string.ascii_uppercase.encode()
 _NO_KEY = re.compile(rb"(?i)(?:0x)?[0-9a-f-]+|sha\d+-.*|(?-i:[a-z]+_[A-Za-z0-9]{1,32})")
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from officer_operator.redact.findings import Span
-from officer_operator.redact.rules.literals import literal_at
-from officer_operator.redact.rules.rule import Rule
+from officer_operator.redact.rules.literals import literal_at, whole_value_end
+from officer_operator.redact.rules.rule import Rule, following
 from officer_operator.redact.words import is_placeholder, looks_generated
 
 
@@ -28,6 +28,20 @@ def _option(commands: bytes, option: bytes, *, after_user: bool = False) -> Rule
     return Rule("password", rb"(?:%b) " % commands, read)
 
 
+_ECHO = re.compile(rb"""(?:echo(?: -n)?|printf(?: '?%s'?)?) ["']?([^\s"'|]{3,}+)["']? ?\|[^\n|]*+$""")
+
+
+def _piped_password(data: bytes, at: int) -> Iterator[Span]:
+    if (echo := _ECHO.search(data, max(0, at - 600), at)) and not is_placeholder(echo[1]):
+        yield echo.span(1)
+
+
+def _generated_literal(data: bytes, at: int) -> Iterator[Span]:
+    value = literal_at(data, at)
+    if looks_generated(value.text):
+        yield value.start, whole_value_end(data, value.start, value.end)
+
+
 _ARGUMENT = re.compile(rb"""(?<=[ '"])(?:[\w-]++=(?=[\w+/-]))?([\w+/-]{20,}+=*+)(?=[ '"\r]|$)""")
 _DIGEST_OR_ID = re.compile(rb"sha\d+-|[a-z]+_0")
 
@@ -48,5 +62,9 @@ RULES = [
     ),
     _option(rb"redis-cli", rb"-a[ ]++"),
     _option(rb"curl", rb"-[a-zA-Z]{0,4}[uU][ ]*+|--(?:proxy-)?user[ =]++", after_user=True),
+    Rule("password", rb"--password-stdin", _piped_password),
+    following("password", rb"(?i)identified (?:with \w+ )?by '", rb"([^'\n]{3,512}+)"),
+    following("password", rb"""auth=(?:\w*Auth)?\(["'][\w.@-]*["'], ?["']""", rb"""([^"'\n]{6,512}+)"""),
+    Rule("password", rb"--from-literal[= ][\w.-]+=", _generated_literal),
     Rule("shell-trace", rb"\n\+{1,4} [a-z./][\w./-]* ", _traced_arguments),
 ]
