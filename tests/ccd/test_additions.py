@@ -62,7 +62,7 @@ def test_long_bodies_faults_and_tokens(home, start):
 
 def test_a_line_that_outgrows_a_reply_keeps_all_its_events(home, start):
     agent = Claude()
-    agent.write(home, agent.prompt("before"), agent.assistant(*["x" * 30_000] * 700))
+    agent.write(home, agent.prompt("before"), agent.assistant(*["x" * 30_000] * 600))
     ccd = start()
     first = ccd.page(reader="r")
 
@@ -70,7 +70,7 @@ def test_a_line_that_outgrows_a_reply_keeps_all_its_events(home, start):
 
     (line,) = response.json()["lines"]
     assert first.more and len(response.content) < MAX_REPLY_BYTES
-    assert [event["fullBytes"] for event in line["events"]] == [30_000] * 700
+    assert [event["fullBytes"] for event in line["events"]] == [30_000] * 600
 
 
 def test_a_held_read_is_answered_by_the_end_of_a_line_written_in_two_parts(home, start):

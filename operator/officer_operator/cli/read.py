@@ -65,13 +65,17 @@ def _shown(batches: Iterable[list[Line]], faults: Counter[str]) -> Iterator[list
     redactor = Redactor()
     gc.freeze()  # or every collection walks all that was imported
     for lines in _regrouped(batches):
-        faults.update([line.fault for line in lines if line.fault])
-        sent = [(event, line.at) for line in lines for event in line.events or () if event.kind in HQ_KINDS]
-        texts = render([event for event, _ in sent], redactor)
-        yield [
-            Shown(HQ_KINDS[event.kind], text, None if at is None else moment(at))
-            for (event, at), text in zip(sent, texts, strict=True)
-        ]
+        events, shown = [], []
+        for line in lines:
+            if line.fault:
+                faults[line.fault] += 1
+            for event in line.events or ():
+                if kind := HQ_KINDS.get(event.kind):
+                    events.append(event)
+                    shown.append(Shown(kind, "", None if line.at is None else moment(line.at)))
+        for one, text in zip(shown, render(events, redactor), strict=True):
+            one.text = text
+        yield shown
 
 
 def _regrouped(batches: Iterable[list[Line]]) -> Iterator[list[Line]]:

@@ -46,10 +46,11 @@ def clip(text: str, limit: int = MAX_TEXT_BYTES) -> tuple[str, int]:
     """The text within `limit` bytes, and the size that it had if it was cut."""
     if len(text) * 4 <= limit or (len(text) <= limit and text.isascii()):
         return text, 0
-    encoded = text.encode()
-    if len(encoded) <= limit:
+    size = sum(len(text[at : at + MAX_TEXT_BYTES].encode()) for at in range(0, len(text), MAX_TEXT_BYTES))
+    if size <= limit:
         return text, 0
-    return encoded[: limit - len(_ELLIPSIS.encode())].decode(errors="ignore") + _ELLIPSIS, len(encoded)
+    head = text[:limit].encode()[: limit - len(_ELLIPSIS.encode())]
+    return head.decode(errors="ignore") + _ELLIPSIS, size
 
 
 def label(text: str | None) -> str:

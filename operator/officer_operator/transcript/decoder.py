@@ -16,7 +16,8 @@ import msgspec
 from officer_operator.transcript.events import CORRUPT, MAX_EVENTS_PER_LINE, TOO_LONG, Event, Line, Record
 
 LOOK_BACK: Final = 50_000
-MAX_LINE_BYTES: Final = 32 << 20
+MAX_LINE_BYTES: Final = 20 << 20
+"""Decoding a line can take eight times its size, which must fit a sidecar's 256 MiB."""
 
 _MAX_UNKNOWN_TYPES: Final = 100
 _MAX_TOKENS: Final = 1 << 31

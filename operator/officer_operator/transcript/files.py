@@ -36,6 +36,10 @@ def blocks(read: Read, start: int = 0, *, finished: bool = False) -> Iterator[Bl
                 continue
             yield Block(start, start + size + first, b"")
             start, size, chunk = start + size + first, 0, chunk[first:]
+        elif first and size > BLOCK_BYTES:  # in a block of its own, a long line is not copied again
+            data, pending = b"".join([*pending, chunk[:first]]), []
+            yield Block(start, start + len(data), data)
+            start, size, chunk = start + len(data), 0, chunk[first:]
         if last := chunk.rfind(b"\n") + 1:
             data = b"".join([*pending, memoryview(chunk)[:last]])
             pending, size = [], 0
@@ -177,5 +181,13 @@ def _why_not(data: bytes | None) -> str:
     if b"\0" in data[:1024]:
         return "it holds binary data"
     if next(objects(data), None) is None:
-        return "no line of it is a JSON object"
+        return _why_no_records(data)
     return f"its records are from none of the known harnesses ({', '.join(HARNESSES)})"
+
+
+def _why_no_records(data: bytes) -> str:
+    if data.lstrip().startswith(b"["):
+        return "it is a JSON array, and a transcript has one JSON object a line"
+    if b"}\r{" in data:
+        return "its lines end in CR alone, and harnesses write LF"
+    return "no line of it is a JSON object"

@@ -89,6 +89,13 @@ def test_a_split_reply_s_tokens_count_once(agent):
     assert tokens(decode(agent, records, agent.reply("b", tokens=1))) == 10
 
 
+@pytest.mark.parametrize("count", ["n/a", 1.5, -1, 1 << 70])
+def test_an_odd_token_count_costs_no_reply(agent, count):
+    lines = decode(agent, agent.reply("kept", tokens=count))
+
+    assert (said(lines), tokens(lines)) == ([("text", "kept")], 0)
+
+
 @pytest.mark.parametrize(("between", "count"), [(LOOK_BACK - 1, 1), (LOOK_BACK, 2)])
 def test_a_record_that_is_appended_again_is_read_once_within_the_look_back(agent, between, count):
     old = agent.reply("old", tokens=1)

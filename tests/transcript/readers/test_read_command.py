@@ -65,6 +65,8 @@ def test_json_is_what_would_be_forwarded_and_the_rest_is_counted(tmp_path):
     [
         (b"", "it is empty"),
         (b"Dear diary\n", "no line of it is a JSON object"),
+        (b'[{"type":"user"}]', "JSON array"),
+        (b'{"type":"user"}\r{"type":"user"}\r', "CR alone"),
         (b"\x7fELF\0\0\0", "binary"),
         ('{"type":"user"}\n'.encode("utf-16"), "UTF-16"),
         (b'{"level":"info"}\n', "none of the known harnesses"),

@@ -33,14 +33,11 @@ class _Block(Struct, gc=False):
     is_error: Any = None
 
 
-_Count = int | None
-
-
 class _Usage(Struct, gc=False):
-    input_tokens: _Count = 0
-    output_tokens: _Count = 0
-    cache_creation_input_tokens: _Count = 0
-    cache_read_input_tokens: _Count = 0
+    input_tokens: Any = 0
+    output_tokens: Any = 0
+    cache_creation_input_tokens: Any = 0
+    cache_read_input_tokens: Any = 0
 
 
 class _Message(Struct, gc=False):
@@ -121,11 +118,11 @@ class ClaudeDecoder(Decoder[_Row]):
 
     def _new_tokens(self, usage: _Usage, message_id: str | None, request_id: str | None) -> int:
         """A reply spans several lines, each with its usage so far."""
-        total = (
-            (usage.input_tokens or 0)
-            + (usage.output_tokens or 0)
-            + (usage.cache_creation_input_tokens or 0)
-            + (usage.cache_read_input_tokens or 0)
+        total = build.count(
+            usage.input_tokens,
+            usage.output_tokens,
+            usage.cache_creation_input_tokens,
+            usage.cache_read_input_tokens,
         )
         if not message_id:
             return total
