@@ -21,14 +21,16 @@ RUN --mount=type=secret,id=pip.conf,target=/etc/pip.conf --mount=type=secret,id=
     && python -m pip install --quiet --no-deps /src \
     && python -m pip uninstall --quiet --yes pip setuptools wheel \
     && rm -r /src \
-    && echo 'officer:x:65532:65532::/home/officer:/bin/false' >>/etc/passwd \
-    && echo 'officer:x:65532:' >>/etc/group \
-    && mkdir -p /home/officer && chown 65532:65532 /home/officer
+    && echo 'officer:x:65532:65532::/tmp:/bin/false' >>/etc/passwd \
+    && echo 'officer:x:65532:' >>/etc/group
 
-# The redactor trusts only a rule cache that its own user made.
-USER 65532:65532
-ENV HOME=/home/officer
+# Compiled by root, the redactor's rules are trusted under whichever user a pod runs as.
+ENV OFFICER_CACHE_DIR=/var/cache/officer-operator
 RUN python -c "from officer_operator import redact; redact.warm_up()"
 
+# A pod can end before the operator has heard of it.
+ENV CCD_FIRST_READER_SECONDS=15
+
+USER 65532:65532
 ENTRYPOINT ["officerctl"]
 CMD ["--help"]

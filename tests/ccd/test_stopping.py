@@ -27,6 +27,23 @@ def test_without_a_reader_it_exits_at_once(agent, start):
     assert ccd.process.wait(60) == 0
 
 
+def test_a_new_ccd_can_wait_for_its_first_reader(agent, start):
+    ccd = start(*FOREVER, "--first-reader-seconds", "600")
+    ccd.terminate()
+
+    reader = ccd.reader()
+    assert reader.read().lines
+    eventually(lambda: reader.read(wait=5).final)
+    assert ccd.process.wait(60) == 0
+
+
+@pytest.mark.parametrize("seconds", ["0", "1"])
+def test_it_does_not_wait_for_ever_for_a_first_reader(agent, start, seconds):
+    ccd = start(*FOREVER, "--first-reader-seconds", seconds)
+    ccd.terminate()
+    assert ccd.process.wait(60) == 0
+
+
 def test_it_stays_until_every_reader_has_sent_the_tail(agent, home, start):
     ccd = start(*FOREVER)
     quick, slow, plain = ccd.reader("quick"), ccd.reader("slow"), ccd.reader("")

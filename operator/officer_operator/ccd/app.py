@@ -67,18 +67,21 @@ def create_app(harness: str, root: Path, bearer: str, *, stale_seconds: float = 
     return app
 
 
-async def serve(app: web.Application, host: str | None, port: int, *, grace_seconds: float) -> None:
+async def serve(
+    app: web.Application, host: str | None, port: int, *, grace_seconds: float, first_reader_seconds: float
+) -> None:
     """Until SIGTERM and the readers' last reads. SIGINT does not wait for them."""
     terminated, interrupted = asyncio.Event(), asyncio.Event()
     loop = asyncio.get_running_loop()
     loop.add_signal_handler(signal.SIGTERM, terminated.set)
     loop.add_signal_handler(signal.SIGINT, interrupted.set)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
 
     async def drain() -> None:
         await terminated.wait()
         log.info("Stopping once every reader has the tail")
         try:
-            await asyncio.wait_for(app[SERVICE].drain(), grace_seconds)
+            await asyncio.wait_for(app[SERVICE].drain(first_reader_seconds), grace_seconds)
         except TimeoutError:
             log.warning("The grace period ended before every reader had the tail")
 

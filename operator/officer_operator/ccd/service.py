@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Final, cast
 
@@ -39,8 +39,10 @@ class Service:
         self._pager = Pager(harness)
         self._readers = Readers()
         self._now = asyncio.get_running_loop().time
+        self._started_at = self._now()
         self._stopped_at: float | None = None
         self._closed = False
+        self._reader_came = asyncio.Event()
         self._reader_done = asyncio.Event()
 
     def close(self) -> None:
@@ -49,10 +51,13 @@ class Service:
         self._tracker.close()
         self._tracker.wake()
 
-    async def drain(self) -> None:
+    async def drain(self, first_reader_seconds: float) -> None:
         """Returns once no reader lacks the tail."""
         self._stopped_at = self._now()
         self._tracker.hurry()
+        with suppress(TimeoutError):  # a short Job can end before the operator has heard of its pod
+            async with asyncio.timeout_at(self._started_at + first_reader_seconds):
+                await self._reader_came.wait()
         while self._readers.awaited(self._now()):
             self._reader_done.clear()
             await self._reader_done.wait()
@@ -66,6 +71,7 @@ class Service:
     async def _news(self, query: Query, connected: Callable[[], bool]) -> Page:
         began = self._now()
         reader = self._readers.arrive(query.reader, began)
+        self._reader_came.set()
         deadline = began + query.wait
         while True:
             self._tracker.refresh()

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 from pathlib import Path
 
 import click
@@ -38,6 +39,14 @@ from officer_operator.wire.ccd import DEFAULT_PORT
     help="How long to serve on after SIGTERM while a reader lacks the tail.",
 )
 @click.option(
+    "--first-reader-seconds",
+    type=click.FloatRange(min=0),
+    default=0,
+    envvar="CCD_FIRST_READER_SECONDS",
+    show_envvar=True,
+    help="For this long after its start, a ccd that nobody has read yet outlasts SIGTERM.",
+)
+@click.option(
     "--stale-seconds",
     type=click.FloatRange(min=0),
     default=120,
@@ -49,6 +58,7 @@ def command(
     harness: str,
     root: Path | None,
     grace_seconds: float,
+    first_reader_seconds: float,
     stale_seconds: float,
     log_level: str,
 ) -> None:
@@ -56,6 +66,8 @@ def command(
 
     Readers must present the bearer in the environment variable CCD_BEARER.
     """
+    # A container's first process loses a signal that it has no handler for. This one waits for serve's.
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
     bearer = os.environ.get("CCD_BEARER", "").strip()
     if not bearer:
         raise OfficerError("CCD_BEARER is not set: give it the bearer that readers must present")
@@ -69,4 +81,4 @@ def command(
     home = root.expanduser() if root else HARNESSES[harness].home()
     app = create_app(harness, home, bearer, stale_seconds=stale_seconds)
     gc.freeze()  # or every collection walks all that was imported
-    uvloop.run(serve(app, *listen, grace_seconds=grace_seconds))
+    uvloop.run(serve(app, *listen, grace_seconds=grace_seconds, first_reader_seconds=first_reader_seconds))
