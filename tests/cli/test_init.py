@@ -214,3 +214,11 @@ def test_without_a_pod_the_template_tells_or_the_home_moves():
     ccd, rest = proposed({}, harness="opencode")
     assert rest["containers"][0]["env"] == [{"name": "XDG_DATA_HOME", "value": "/transcripts"}]
     assert ccd["args"][-1] == "--root=/agent/transcripts/opencode"
+
+
+def test_a_folder_for_each_pod_is_found_the_same_way():
+    shape = mounted("/home/node", subPathExpr="$(POD)")
+    pod = {"name": "POD", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}}
+    shape["container"]["env"] = [pod, {"name": "KEY", "value": "hunter2"}]
+    ccd, _ = proposed(SEEN, **shape)
+    assert (ccd["volumeMounts"][0]["subPathExpr"], ccd["env"][1:]) == ("$(POD)", [pod])

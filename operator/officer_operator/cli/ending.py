@@ -61,7 +61,8 @@ def _report(body: dict[str, Any], state: str, quiet: bool) -> str | None:
     reason, message = (ready.reason, ready.message) if ready else ("", "")
     if claim.status.phase == "Stopped":
         return f"forwarding of item {claim.item[1]} stopped short. {reason}: {message}"
-    if claim.spec.state != state:
+    closed = claim.saved_window and claim.saved_window.closes
+    if claim.spec.state != state or (closed and claim.ended and closed < claim.ended):
         terminal.warn(f"the claim on item {claim.item[1]} had ended before, and later work is not part of it")
     if doubt:
         terminal.warn(f"PossiblyIncomplete: {doubt.message}")

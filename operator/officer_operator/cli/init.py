@@ -27,7 +27,10 @@ def _absolute(ctx: click.Context, param: click.Parameter, value: str | None) -> 
 @click.command()
 @click.argument("workload", required=False)
 @click.option(
-    "-f", "--filename", type=click.Path(allow_dash=True), help="Read the workload from a manifest, or - ."
+    "-f",
+    "--filename",
+    type=click.Path(allow_dash=True),
+    help="Read the workload from a manifest. - is standard input.",
 )
 @click.option("-c", "--container", metavar="NAME", help="The agent's container. Default: the only one.")
 @click.option(
@@ -46,7 +49,9 @@ def _absolute(ctx: click.Context, param: click.Parameter, value: str | None) -> 
     help="Your own HQ, whose token the script takes from HQ_TOKEN. Default: the bundled one.",
 )
 @click.option("--image", metavar="IMAGE", help="The sidecar's image. Default: the installed operator's.")
-@click.option("--port", type=click.IntRange(1024, 65535), help="The sidecar's port. Default: 18789.")
+@click.option(
+    "--port", type=click.IntRange(1024, 65535), metavar="PORT", help="The sidecar's port. Default: 18789."
+)
 @click.option(
     "--harness",
     type=click.Choice(list(HARNESSES), case_sensitive=False),

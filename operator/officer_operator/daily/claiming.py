@@ -57,9 +57,9 @@ async def claim(
     instance = _pick_instance(officer, pods, instance_name)
     subject = officer.key, str(item)
     rivals = [x for x in claims if x.item == subject or (x.officer, x.instance) == (officer.key, instance)]
-    last = latest(rivals)
-    warnings = _obstacles(officer, pods, instance)
     now = inventory.now_ms()
+    last = latest([x for x in rivals if x.claimed <= now or (x.item, x.instance) == (subject, instance)])
+    warnings = _obstacles(officer, pods, instance)
     expiry = {"leaseExpiresAt": timestamp(now + round(lease * 1000))} if lease else {}
 
     if last and is_open(last) and (last.item, last.instance) == (subject, instance):

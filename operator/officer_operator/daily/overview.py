@@ -12,6 +12,7 @@ from officer_operator.daily import presence
 from officer_operator.daily.inventory import Instances, is_open
 
 _UNNOTICED_AFTER: Final = timedelta(seconds=10)
+_COUNTS_AGE: Final = 15
 _PASSING: Final = ("Starting", "Draining")
 
 
@@ -134,9 +135,11 @@ def _item_row(claim: ClaimRecord, now: datetime | None) -> ItemRow:
 
 def _lag(claim: ClaimRecord, ready: Condition, now: datetime) -> int:
     """For how long forwarding has been held up, or events that were read have waited for HQ."""
-    waiting_since = claim.status.last_read_at if claim.status.events.pending else None
-    since = waiting_since if ready.status == "True" else ready.last_transition_time
-    return max(0, int((now - (since or now)).total_seconds()))
+    if ready.status != "True":
+        return max(0, int((now - (ready.last_transition_time or now)).total_seconds()))
+    waited = int((now - (claim.status.last_read_at or now)).total_seconds())
+    # Any sooner, they have most likely been sent, and the status has yet to say so.
+    return waited if claim.status.events.pending and waited > _COUNTS_AGE else 0
 
 
 def _notices(record: OfficerRecord | ClaimRecord, now: datetime, attended: bool) -> Iterator[Notice]:

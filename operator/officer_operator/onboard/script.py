@@ -21,6 +21,7 @@ def script(proposal: Proposal, cluster_flags: Sequence[str]) -> str:
     title = f"Forwards the transcripts of {workload.reference} as Officer {proposal.officer_name}."
     steps = [
         f"#!/bin/sh\n{_comment(title)}\n# It restarts the workload's pods. Running it twice is safe.\nset -eu",
+        "" if workload.file else f"{kubectl} get {quote(workload.reference)} -o name >/dev/null",
         _token(proposal, kubectl, at_hq),
         _bearer(proposal, kubectl),
         f"{kubectl} apply -f - {_document(proposal.officer)}" if proposal.officer else "",

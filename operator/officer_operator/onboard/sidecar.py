@@ -18,7 +18,8 @@ _VOLUME: Final = "officer-transcripts"
 _VIEW: Final = "/agent"
 """The sidecar sees the agent's paths under this one, where they hide nothing of its own image."""
 _UNWRITABLE: Final = {"configMap", "secret", "projected", "downwardAPI", "image"}
-_COPY: Final = '[ ! -d "$1" ] || cp -R "$1/." "$2"'
+_COPY: Final = '[ ! -d "$1" ] || cp -RP "$1/." "$2" || true'
+"""A file that cannot be copied is one that the agent could not read either."""
 
 
 def patch(

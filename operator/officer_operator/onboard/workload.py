@@ -90,7 +90,8 @@ def from_file(path: str, reference: str | None, namespace: str | None) -> Worklo
     meant = [one for one in workloads if not wanted or (one.kind, one.name) == wanted]
     if len(meant) != 1:
         known = choices(repr(f"{one.kind.lower()}/{one.name}") for one in workloads)
-        raise OfficerError(f"name one of {known} in {path}" if known else f"{path} holds no workload")
+        none = f"{path} holds no workload: no object's kind is one of {choices(_SHORT_NAMES)}"
+        raise OfficerError(f"name one of {known} in {path}" if known else none)
     (one,) = meant
     if namespace and one.namespace not in ("", namespace):
         raise OfficerError(f"{path} is for namespace {one.namespace!r}, but -n says {namespace}")
