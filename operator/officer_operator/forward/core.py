@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from officer_operator.forward import sequence
 from officer_operator.forward.checkpoint import Checkpoint
-from officer_operator.forward.outbox import Outbox, fill_in
+from officer_operator.forward.outbox import Outbox, sizes
 from officer_operator.forward.pacing import Pacing
 from officer_operator.forward.reader import LONG_POLL, Reader
 from officer_operator.forward.render import HQ_KINDS, moment
@@ -203,7 +203,8 @@ class Forwarder:
         self.reader.fail(trouble, now, begun=bool(self._tail.place.cursor.session))
 
     def redacted(self, entries: list[Entry], texts: list[str]) -> None:
-        fill_in(entries, texts)
+        for entry, text in zip(entries, texts, strict=True):
+            entry.text = text
 
     def saved(self) -> None:
         self._unsaved_segment = False
@@ -250,13 +251,13 @@ class Forwarder:
 
     def _split(self, sent: list[Entry], trouble: Trouble) -> None:
         if len(sent) > 1:
-            self.pacing.shrink(sum(entry.size for entry in sent))
+            self.pacing.shrink(sum(sizes(sent)))
         elif sent[0] is self._suspect:
             self._drop(1, "dropped_too_large" if trouble.status == 413 else "dropped_refused")
         else:
             # An HQ that refuses everything must not cost every event: it has to accept a probe first.
             self._suspect, self._must_probe = sent[0], True
-            self.pacing.shrink(sent[0].size)
+            self.pacing.shrink(sum(sizes(sent)))
 
     # Agreeing with HQ on where things stand
 
@@ -322,7 +323,7 @@ class Forwarder:
             and theirs.numbered
             and theirs.place.cursor.session == self.checkpoint.place.cursor.session
         )
-        first_seq = next(self._outbox.segment()).position + (theirs.shift or 0)
+        first_seq = self._outbox.segment(1)[0].position + (theirs.shift or 0)
         return theirs.shift if same and first_seq > max(last_seq, theirs.last_seq) else None
 
     def _drop(self, count: int, result: str) -> None:

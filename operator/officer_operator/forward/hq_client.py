@@ -29,7 +29,9 @@ class HqClient:
     async def post(self, item: int | str, batch: hq.Batch) -> hq.Receipt | Trouble:
         if item not in self._urls:
             self._urls[item] = httpx.URL(hq.transcript_url(self._base, self._officer, item))
-        request = httpx.Request("POST", self._urls[item], headers=self._headers, content=_encode(batch))
+        if len(body := _encode(batch)) > hq.MAX_BODY_BYTES:
+            return Trouble(Cause.HQ_REFUSED, "a batch too large for any HQ", 413)
+        request = httpx.Request("POST", self._urls[item], headers=self._headers, content=body)
         receipt = await self._call(request, hq.Receipt, _MAX_RECEIPT_BYTES)
         least = batch.events[-1].seq if batch.events else 0
         if isinstance(receipt, hq.Receipt) and not least <= receipt.last_seq <= hq.MAX_SEQ:

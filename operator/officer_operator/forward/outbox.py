@@ -1,87 +1,84 @@
 """The events that were read and not yet settled, and the checkpoint that trails them."""
 
+from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate
 from typing import Final
-
-import msgspec
 
 from officer_operator.forward.checkpoint import Checkpoint
 from officer_operator.forward.tail import Entry, Item, Mark
 from officer_operator.wire.hq import MAX_BODY_BYTES, MAX_EVENTS
 
-FULL_BUDGET: Final = MAX_BODY_BYTES - 1024
-_EVENT_OVERHEAD: Final = 100  # seq, at, kind and punctuation
+FULL_BUDGET: Final = MAX_BODY_BYTES * 7 // 8
+"""Leaves room for escapes. A batch that needs more is split, like one that HQ refuses."""
+_EVENT_OVERHEAD: Final = 90  # seq, at, kind and punctuation
 
 
 class Outbox:
-    """The first item, if there is any, is always an entry: a mark is applied as soon as it comes up."""
-
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.checkpoint = checkpoint
-        self.pending = 0
-        self._items: deque[Item] = deque()
+        self._entries: list[Entry] = []
+        self._marks: deque[tuple[int, Mark]] = deque()
+        """Each with the number of entries that ever came before it."""
+        self._settled = 0
+
+    @property
+    def pending(self) -> int:
+        return len(self._entries)
 
     def add(self, items: list[Item]) -> None:
-        self._items.extend(items)
-        self.pending += sum(type(item) is Entry for item in items)
+        for item in items:
+            if isinstance(item, Entry):
+                self._entries.append(item)
+            else:
+                self._marks.append((self._settled + len(self._entries), item))
         self._apply_marks()
 
-    def segment(self) -> Iterator[Entry]:
+    def segment(self, most: int | None = None) -> list[Entry]:
         """The entries up to the next restart."""
-        for item in self._items:
-            if isinstance(item, Entry):
-                yield item
-            elif item.restart:
-                return
+        end = next((place - self._settled for place, mark in self._marks if mark.restart), self.pending)
+        return self._entries[: min(end, most or end)]
 
     def unredacted(self) -> list[Entry]:
         """Nothing while the next batch is ready: redaction is cheaper in bulk."""
-        if all(entry.text is not None for entry in islice(self.segment(), MAX_EVENTS)):
+        if self.segment(MAX_EVENTS)[-1].text is not None:
             return []
         return [entry for entry in self.segment() if entry.text is None]
 
     def forget_redactions(self) -> None:
-        for item in self._items:
-            if isinstance(item, Entry):
-                item.text = None
+        for entry in self._entries:
+            entry.text = None
 
     def batch(self, budget: int) -> list[Entry]:
         """As many of the first entries as fit in `budget` bytes, and at least one."""
-        batch: list[Entry] = []
-        for entry in islice(self.segment(), MAX_EVENTS):
-            budget -= entry.size
-            if budget < 0 and batch:
-                break
-            batch.append(entry)
-        return batch
+        entries = self.segment(MAX_EVENTS)
+        return entries[: max(1, bisect_right(list(accumulate(sizes(entries))), budget))]
 
     def settle(self, count: int, posted: bool) -> None:
         """Removes the first `count` entries."""
-        self.pending -= count
         while count:
-            run = through = 0
-            while run < count and self._items and isinstance(first := self._items[0], Entry):
-                self._items.popleft()
-                run, through = run + 1, first.position
+            run = min(count, self._marks[0][0] - self._settled) if self._marks else count
+            through = self._entries[run - 1].position
             self.checkpoint = self.checkpoint.settled(through, run if posted else 0, 0 if posted else run)
-            self._apply_marks()
+            del self._entries[:run]
+            self._settled += run
             count -= run
+            self._apply_marks()
 
     def close_at(self, closes: int) -> None:
         """Withdraws what turns out to lie after the claim's end."""
-        kept = [item for item in self._items if isinstance(item, Mark) or item.judged_at < closes]
-        self._items.clear()
-        self.pending = 0
-        self.add(kept)
+        kept = [entry.judged_at < closes for entry in self._entries]
+        kept_before = list(accumulate(kept, initial=self._settled))
+        self._entries = [entry for entry, keep in zip(self._entries, kept, strict=True) if keep]
+        self._marks = deque((kept_before[place - self._settled], mark) for place, mark in self._marks)
+        self._apply_marks()
 
     def _apply_marks(self) -> None:
-        while self._items and isinstance(first := self._items[0], Mark):
-            self._items.popleft()
-            self.checkpoint = first.applied_to(self.checkpoint)
+        while self._marks and self._marks[0][0] == self._settled:
+            self.checkpoint = self._marks.popleft()[1].applied_to(self.checkpoint)
 
 
-def fill_in(entries: list[Entry], texts: list[str]) -> None:
-    for entry, text in zip(entries, texts, strict=True):
-        entry.text, entry.size = text, len(msgspec.json.encode(text)) + _EVENT_OVERHEAD
+def sizes(entries: list[Entry]) -> list[int]:
+    """Roughly what each takes in a request."""
+    texts = [entry.text or "" for entry in entries]
+    return [_EVENT_OVERHEAD + len(text if text.isascii() else text.encode()) for text in texts]

@@ -19,43 +19,47 @@ HQ_KINDS: dict[str, Kind] = {
 """Events of any other kind are not sent."""
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+_SURELY_FITS = MAX_TEXT_BYTES // 4
+"""Characters."""
 
 
 def moment(at: int) -> datetime:
-    return _EPOCH + timedelta(milliseconds=at)
+    return _EPOCH + _MILLISECOND * at
 
 
 def render(events: Sequence[Event], redactor: Redactor) -> list[str]:
     """The text of each event, safe to send."""
     # Bodies are redacted without their prefixes, which would defeat rules that start at a line's start.
-    bodies = [_body(event) for event in events]
+    bodies = [
+        event.output
+        if event.kind == kinds.TOOL_RESULT
+        else (event.target or event.input)
+        if event.kind == kinds.TOOL_CALL
+        else event.text
+        for event in events
+    ]
     labels = list({event.tool or event.status for event in events})
     safe = redactor.redact_all(bodies + labels)
     safe_labels = dict(zip(labels, safe[len(bodies) :], strict=True))
-    return [
-        cut(
-            _frame(event, safe_body, safe_labels[event.tool or event.status]),
-            MAX_TEXT_BYTES,
-            missing=event.full_bytes and max(0, event.full_bytes - len(body.removesuffix("…").encode())),
-        )
-        for event, body, safe_body in zip(events, bodies, safe, strict=False)
-    ]
-
-
-def _body(event: Event) -> str:
-    if event.kind == kinds.TOOL_RESULT:
-        return event.output
-    if event.kind == kinds.TOOL_CALL:
-        return event.target or event.input
-    return event.text
+    texts = []
+    for event, body, text in zip(events, bodies, safe, strict=False):
+        if not (event.kind == kinds.TEXT or (event.ok and event.kind == kinds.TOOL_RESULT)):
+            text = _frame(event, text, safe_labels[event.tool or event.status])
+        if event.full_bytes:
+            text = cut(text, MAX_TEXT_BYTES, max(0, event.full_bytes - len(body.removesuffix("…").encode())))
+        elif len(text) > _SURELY_FITS:
+            text = cut(text, MAX_TEXT_BYTES)
+        texts.append(text)
+    return texts
 
 
 def _frame(event: Event, body: str, label: str) -> str:
-    if event.kind == kinds.TOOL_RESULT:
-        return body if event.ok else f"[error] {body}"
     if event.kind == kinds.TOOL_CALL:
         detail = body if event.target else " ".join(body.split())
         return f"{label}: {detail}" if detail else label
+    if event.kind == kinds.TOOL_RESULT:
+        return f"[error] {body}"
     if event.kind == kinds.ERROR:
         return f"API error: {body}"
     if event.kind == kinds.NOTICE and label:

@@ -29,8 +29,7 @@ class Entry(Struct, gc=False):
     """The time that put it inside the window: for an untimed line, that of the next line."""
     event: Event
     text: str | None = None
-    """Set by redaction, with `size`, the bytes that it takes in a request."""
-    size: int = 0
+    """Set by redaction."""
 
 
 class Mark(Struct, gc=False):
@@ -194,11 +193,14 @@ class Tail:
                     skip = Newest(at, skip.lines - 1)
                 inside_at, self._untimed = at, []
                 continue
-            for taken in (*self._untimed, line) if self._untimed else (line,):
+            self._untimed.append(line)
+            for taken in self._untimed:
                 self._tokens += taken.tokens
-                for where, event in enumerate(taken.events or (), position(taken.end)):
+                where = position(taken.end)
+                for event in taken.events or ():
                     if where > through and event.kind in HQ_KINDS:
                         items.append(Entry(where, taken.at or inside_at or at, at, event))
+                    where += 1
             self._untimed.clear()
             inside_at = at
             if line.events and at >= newest_at:
