@@ -28,7 +28,7 @@ def matches(field: str, regex: str, message: str) -> Rule:
     )
 
 
-def _publish_rules(schema: dict[str, Any], model: type["Model"]) -> None:
+def _publish_rules(schema: dict[str, Any], model: type["Spec"]) -> None:
     if model.rules:
         schema["x-kubernetes-validations"] = [{"rule": r.cel, "message": r.message} for r in model.rules]
 
@@ -42,15 +42,7 @@ class Model(BaseModel):
         use_attribute_docstrings=True,
         hide_input_in_errors=True,
         frozen=True,
-        json_schema_extra=_publish_rules,
     )
-    rules: ClassVar[tuple[Rule, ...]] = ()
-
-    @model_validator(mode="after")
-    def _follows_rules(self) -> Self:
-        if broken := [rule.message for rule in self.rules if rule.holds and not rule.holds(self)]:
-            raise ValueError("; ".join(broken))
-        return self
 
     def to_api(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
@@ -59,7 +51,14 @@ class Model(BaseModel):
 class Spec(Model):
     """Refuses unknown fields: ignoring one would be ignoring what the user asked for."""
 
-    model_config = ConfigDict(extra="forbid", validate_by_name=False)
+    model_config = ConfigDict(extra="forbid", validate_by_name=False, json_schema_extra=_publish_rules)
+    rules: ClassVar[tuple[Rule, ...]] = ()
+
+    @model_validator(mode="after")
+    def _follows_rules(self) -> Self:
+        if broken := [rule.message for rule in self.rules if rule.holds and not rule.holds(self)]:
+            raise ValueError("; ".join(broken))
+        return self
 
 
 def problems(error: ValidationError, root: str = "spec") -> list[str]:

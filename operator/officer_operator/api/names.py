@@ -8,6 +8,7 @@ API_VERSION: Final = f"{GROUP}/{VERSION}"
 
 OFFICER_LABEL: Final = f"{GROUP}/officer"
 SCHEMA_LABEL: Final = f"{GROUP}/schema"
+REPLICAS_LABEL: Final = f"{GROUP}/replicas"
 MANAGED_BY_LABEL: Final = "app.kubernetes.io/managed-by"
 OPERATOR: Final = "officer-operator"
 CLI: Final = "officerctl"

@@ -24,7 +24,6 @@ log = logging.getLogger(__name__)
 RENEW_SECONDS: Final = 2.0
 LEASE_SECONDS: Final = 7
 _ABANDONED_SECONDS: Final = 600
-_GROUP_LABEL: Final = f"{names.GROUP}/replicas"
 
 
 def _digest(*parts: str) -> str:
@@ -64,7 +63,7 @@ class Replicas:
                 async with asyncio.timeout(LEASE_SECONDS):
                     await self._renew()
                     leases = await self._cluster.list(
-                        LEASES, self._namespace, f"{_GROUP_LABEL}={self._group}"
+                        LEASES, self._namespace, f"{names.REPLICAS_LABEL}={self._group}"
                     )
                     self._freshness.heard_from_api_server()
                     self._set_members(await self._living(leases))
@@ -98,7 +97,7 @@ class Replicas:
             metadata = {
                 "name": self._name,
                 "namespace": self._namespace,
-                "labels": {_GROUP_LABEL: self._group},
+                "labels": {names.REPLICAS_LABEL: self._group},
             }
             lease = await self._cluster.create(LEASES, {"metadata": metadata, "spec": spec})
         self._uid, self._complaint = lease["metadata"]["uid"], ""

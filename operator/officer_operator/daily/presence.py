@@ -4,7 +4,7 @@ import asyncio
 from datetime import UTC, datetime
 from typing import Final
 
-from officer_operator.api.names import GROUP, OPERATOR
+from officer_operator.api.names import OPERATOR, REPLICAS_LABEL
 from officer_operator.controller.sharding import LEASE_SECONDS, RENEW_SECONDS
 from officer_operator.kube.cluster import Cluster, KubeError
 from officer_operator.kube.resources import LEASES
@@ -42,6 +42,6 @@ async def replicas(cluster: Cluster) -> int | None:
 async def _renewals(cluster: Cluster) -> dict[str, datetime]:
     return {
         lease["metadata"]["uid"]: datetime.fromisoformat(lease["spec"]["renewTime"])
-        for lease in await cluster.list(LEASES, None, f"{GROUP}/replicas")
+        for lease in await cluster.list(LEASES, None, REPLICAS_LABEL)
         if "renewTime" in lease["spec"]
     }

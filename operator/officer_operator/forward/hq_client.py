@@ -22,7 +22,7 @@ _encode = msgspec.json.Encoder().encode
 class HqClient:
     def __init__(self, pools: http.Pools, url: str, officer: str, token: str, authority: str | None) -> None:
         self._base, self._officer = url, officer
-        self._pool = pools.toward(httpx.URL(url), authority)
+        self._pool = pools.toward(url, authority)
         self._headers = http.headers(token)
         self._urls: dict[int | str, httpx.URL] = {}
 

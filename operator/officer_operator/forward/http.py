@@ -3,13 +3,14 @@
 import asyncio
 import ssl
 import time
-import urllib.request
 from email.utils import parsedate_to_datetime
 from typing import Final, NamedTuple
 
 import aiohttp
 import httpx
 from httpx_aiohttp import AiohttpTransport
+
+from officer_operator.proxies import proxy_for
 
 _CONNECT_SECONDS: Final = 5
 _IDLE_SECONDS: Final = 30
@@ -35,10 +36,9 @@ class Pools:
     def direct(self) -> AiohttpTransport:
         return self._pool(None, None)
 
-    def toward(self, url: httpx.URL, authority: str | None) -> AiohttpTransport:
+    def toward(self, url: str, authority: str | None) -> AiohttpTransport:
         """Honours HTTPS_PROXY and NO_PROXY. Raises ssl.SSLError if `authority` is not PEM."""
-        bypassed = urllib.request.proxy_bypass(url.host)
-        return self._pool(authority, None if bypassed else urllib.request.getproxies().get(url.scheme))
+        return self._pool(authority, proxy_for(url))
 
     def _pool(self, authority: str | None, proxy: str | None) -> AiohttpTransport:
         if (authority, proxy) not in self._pools:

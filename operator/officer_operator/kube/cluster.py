@@ -19,6 +19,7 @@ from kubernetes.aio.client.rest import RESTClientObject
 
 from officer_operator.errors import OfficerError
 from officer_operator.kube.resources import Object, Resource
+from officer_operator.proxies import proxy_for
 
 _OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _TIMEOUT = aiohttp.ClientTimeout(total=15, sock_connect=5)
@@ -38,6 +39,7 @@ class Cluster:
         self._kubeconfig = kubeconfig or os.environ.get("KUBECONFIG")
         self._context = context
         self.configuration = Configuration()
+        self.configuration.client_session_kwargs = {"trust_env": False}
         self.namespace = "default"
         """The context's namespace, or the pod's own."""
         self.transport: Any = None
@@ -51,6 +53,7 @@ class Cluster:
             else:
                 loader = await config.load_kube_config(self._kubeconfig, self._context, self.configuration)
                 self.namespace = loader.current_context["context"].get("namespace") or "default"
+                self.configuration.proxy = self.configuration.proxy or proxy_for(self.configuration.host)
         except config.ConfigException as error:
             raise KubeError(0, f"no cluster to talk to: {error} (set KUBECONFIG or --kubeconfig)") from None
         except yaml.YAMLError:

@@ -41,13 +41,26 @@ class Reporter:
         if held and ready and stored.phase:
             phase, verdict = stored.phase, Verdict(ready.reason, ready.message, _outlook_of(stored))
 
+        due = self._written_at + SAVE_EVERY
+        if not force and now < due and self._headline(phase, verdict) == _stored_headline(stored):
+            return due
         status = self._compose(phase, verdict, now)
-        if _comparable(status) == _comparable(stored) and not force:
-            return None
-        if not force and _headline(status) == _headline(stored) and now < self._written_at + SAVE_EVERY:
-            return self._written_at + SAVE_EVERY
-        await self._write(status, verdict)
+        if force or _comparable(status) != _comparable(stored):
+            await self._write(status, verdict)
         return None
+
+    def _headline(self, phase: Phase, verdict: Verdict) -> object:
+        """What is written at once. The counts and the cursor can wait."""
+        steering = self._steering
+        doubt, window = explain.doubt(steering.forwarder.checkpoint), steering.forwarder.reader.window
+        return (
+            steering.claim.metadata.generation,
+            phase,
+            (moment(window.opens), moment(window.closes) if window.closes else None),
+            steering.pod.name if steering.pod else self._store.stored.pod,
+            verdict.reason,
+            doubt and doubt.reason,
+        )
 
     async def report_end(self, now: float) -> None:
         phase, verdict = self._steering.outcome()
@@ -119,10 +132,16 @@ def _outlook_of(status: ClaimedItemStatus) -> Outlook:
     return Outlook.WAITING if status.condition("Reconciling") else Outlook.WELL
 
 
-def _headline(status: ClaimedItemStatus) -> object:
-    """What is written at once. The counts and the cursor can wait."""
-    reasons = [(condition.type, condition.status, condition.reason) for condition in status.conditions]
-    return status.observed_generation, status.phase, status.window, status.pod, reasons
+def _stored_headline(status: ClaimedItemStatus) -> object:
+    ready, doubt, window = status.condition("Ready"), status.condition("PossiblyIncomplete"), status.window
+    return (
+        status.observed_generation,
+        status.phase,
+        window and (window.opens_at, window.closes_at),
+        status.pod,
+        ready and ready.reason,
+        doubt and doubt.reason,
+    )
 
 
 def _comparable(status: ClaimedItemStatus) -> object:

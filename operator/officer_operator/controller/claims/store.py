@@ -25,8 +25,13 @@ class StatusStore:
         """Of the last checkpoint that we loaded or saved."""
         self._cluster, self._metadata = cluster, claim.metadata
         self._version = claim.metadata.resource_version
+        self._written_version = ""
         self._deleted = False
         self.writing = asyncio.Lock()
+
+    def wrote(self, claim: ClaimRecord) -> bool:
+        """Whether the watch is only showing our own last write."""
+        return claim.metadata.resource_version == self._written_version and not claim.deleted_at
 
     def observe(self, claim: ClaimRecord) -> None:
         """Takes in what the watch shows, unless that is older than our last write, or may be that write."""
@@ -52,7 +57,7 @@ class StatusStore:
                     await self._reread()
                     continue
                 metrics.STATUS_WRITES.inc()
-                self._version = answer["metadata"]["resourceVersion"]
+                self._version = self._written_version = answer["metadata"]["resourceVersion"]
                 self.revision += bool(status.checkpoint)
                 break
             self.stored = status
