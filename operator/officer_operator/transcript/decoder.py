@@ -98,6 +98,10 @@ class Decoder(ABC, Generic[Row]):
     def link(self, row: Row, record: Record) -> None:
         """Sets the record's place in the conversation's tree."""
 
+    def rest(self, end: int) -> Line | None:
+        """What still waits for a later line, in a file that is known to be over at `end`."""
+        return None
+
     def lines(self, data: bytes, start: int = 0) -> list[Line]:
         """The lines that have events, tokens or a fault. `data` lies at offset `start`.
 

@@ -105,7 +105,16 @@ def open_transcript(path: Path, options: Options | None = None, session: str = "
             harness, identity, content = _recognise(path, content)
             options = replace(options, sidechains=options.sidechains or bool(identity.subagent))
         decoder = harness.decoder(options)
-        yield Transcript(harness, decoder, (block.decode(decoder) for block in content))
+        yield Transcript(harness, decoder, _batches(decoder, content))
+
+
+def _batches(decoder: Decoder[Any], content: Iterable[Block]) -> Iterator[list[Line]]:
+    end = 0
+    for block in content:
+        end = block.end
+        yield block.decode(decoder)
+    if rest := decoder.rest(end):
+        yield [rest]
 
 
 def identify_file(path: Path) -> tuple[Harness, Identity]:

@@ -14,6 +14,7 @@ from officer_operator.transcript import build
 from officer_operator.transcript.decoder import Decoder, Options, Recent, line_of, parse
 from officer_operator.transcript.events import ERROR, PROMPT, TEXT, Event, Line
 from officer_operator.transcript.harness import Harness, Identity, Json, Process
+from officer_operator.transcript.harnesses.grok_reply import Reply
 
 _SILENT_UPDATES: Final = (
     *("agent_thought_chunk", "plan", "available_commands_update", "current_mode_update", "rewind_marker"),
@@ -22,6 +23,9 @@ _SILENT_UPDATES: Final = (
 """By how their names begin."""
 _CONTEXT_TAGS: Final = ("user_info", "git_status", "project_layout", "system-reminder", "system_reminder")
 _TARGET_KEY: Final = {"grep": "pattern", "read_file": "target_file", "list_dir": "target_directory"}
+_ENDS_A_REPLY: Final = ("user_message_chunk", "agent_message_chunk", "tool_call", "turn_completed")
+"""Any other update can come between two chunks, `response_completed` too."""
+_SAME_MOMENT_MILLISECONDS: Final = 5000
 _NULL: Final = Raw(b"null")
 
 
@@ -68,14 +72,50 @@ class GrokDecoder(Decoder[_Row]):
     def __init__(self, options: Options | None = None) -> None:
         super().__init__(options)
         self._answered = Recent()
+        self._reply: Reply | None = None
+        self._deferred: Line | None = None
 
     def read(self, row: _Row, end: int) -> Line | None:
         notification = row.params or row
         if (update := notification.update) is None:
             return line_of(end, None, self._chat_row(row))
         at = build.millis(build.dig(notification.meta, "agentTimestampMs") or row.timestamp)
-        tokens = _tokens(update.usage) if update.session_update == "turn_completed" else 0
-        return line_of(end, at, self._update(update), tokens)
+        kind = update.session_update
+        earlier, self._deferred = (self._deferred.events or []) if self._deferred else [], None
+        if kind == "agent_message_chunk" and not build.dig(update.meta, "hostTurn"):
+            return line_of(end, at, earlier + self._chunk(update, at))
+        reply, events = self._reply, self._update(update)
+        if reply and (ended := self._end_reply(reply, update)):
+            earlier += ended
+            # A line has one time, and what a killed CLI left must not pass for part of the next claim.
+            if kind == "user_message_chunk" and _long_before(reply.at, at):
+                self._deferred, events = Line(end, at, events), []
+            at = at if events else reply.at
+        if kind != "turn_completed":
+            return line_of(end, at, earlier + events)
+        if update.stop_reason == "cancelled":
+            self._reply = reply if reply and not reply.given else Reply(self.number)
+            self._reply.given = True
+        return line_of(end, at, earlier + events, _tokens(update.usage))
+
+    def rest(self, end: int) -> Line | None:
+        if self._reply:
+            return line_of(end, self._reply.at, self._reply.events())
+        return self._deferred and Line(end, self._deferred.at, self._deferred.events)
+
+    def _end_reply(self, reply: Reply, update: _Update) -> list[Event]:
+        if update.session_update not in _ENDS_A_REPLY and not reply.is_stale(self.number):
+            return []
+        self._reply = None
+        return reply.events()
+
+    def _chunk(self, update: _Update, at: int | None) -> list[Event]:
+        """A cancelled turn's last chunk is written after its end, and no line need follow that one."""
+        reply = self._reply or Reply(self.number)
+        late = reply.given
+        reply.add(_text(update), at, self.number)
+        self._reply = None if late else reply
+        return reply.events() if late else []
 
     def _update(self, update: _Update) -> list[Event]:
         match update.session_update:
@@ -86,7 +126,7 @@ class GrokDecoder(Decoder[_Row]):
                 hidden = build.dig(update.meta, "hideFromScrollback") or build.dig(update.meta, "hostTurn")
                 return self._user(build.text_of([content]), typed=not hidden)
             case "agent_message_chunk":
-                return build.said(TEXT, build.text_of([_decoded(update.content)]))
+                return build.said(TEXT, _text(update))
             case "tool_call":
                 self._answered.forget(update.tool_call_id)
                 name = build.dig(update.meta, "x.ai/tool", "name") or update.title
@@ -149,6 +189,14 @@ class GrokDecoder(Decoder[_Row]):
 
 def _decoded(raw: Raw) -> Any:
     return parse(memoryview(raw))
+
+
+def _text(update: _Update) -> str:
+    return build.text_of([_decoded(update.content)])
+
+
+def _long_before(earlier: int | None, later: int | None) -> bool:
+    return bool(earlier and later and later - earlier > _SAME_MOMENT_MILLISECONDS)
 
 
 def _raw_output(value: Any) -> str:
