@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Coroutine
-from typing import Any
+from typing import Any, Final
 
 from officer_operator.controller import access, health
 from officer_operator.controller.cache import Cache
@@ -22,6 +22,8 @@ from officer_operator.kube.cluster import Cluster, KubeError, connect
 from officer_operator.redact import warm_up
 
 log = logging.getLogger(__name__)
+
+_SWEEP_SECONDS: Final = 300
 
 
 async def run(settings: Settings, kubeconfig: str | None, kube_context: str | None) -> None:
@@ -99,7 +101,7 @@ async def _serve(context: Context, fleet: Fleet, leader: Leader) -> None:
 
 async def _forget_unused_secrets(context: Context) -> None:
     while True:
-        await asyncio.sleep(300)
+        await asyncio.sleep(_SWEEP_SECONDS)
         cache = context.cache
         in_use = {key for pod in cache.pods.rows.values() for key in access.pod_secrets(pod)}
         for officer in cache.officers.rows.values():

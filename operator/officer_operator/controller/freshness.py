@@ -15,6 +15,7 @@ Stream = tuple[Resource, str | None]
 SILENCE: Final = 7.0
 """A connection can die without closing, so this long without any answer counts as broken."""
 _BLINK: Final = 1.0
+_PULSE: Final = 0.5
 _CATCH_UP_AFTER_BLINK: Final = 0.1
 _CATCH_UP_AFTER_OUTAGE: Final = 1.0
 
@@ -30,12 +31,18 @@ class Freshness:
         self._trusted = asyncio.Event()
         self._heard_at = self._broken_at = time.monotonic()
         self._reopening: asyncio.TimerHandle | None = None
+        self._awake_at, self._cpu_used = time.monotonic(), time.process_time()
+        self._pulse()
 
     @property
     def current(self) -> bool:
-        if self._trusted.is_set() and self._silent:
+        if self._trusted.is_set() and (self._silent or self._was_frozen):
             self._review()
         return self._trusted.is_set()
+
+    @property
+    def in_outage(self) -> bool:
+        return not self.current and time.monotonic() - self._broken_at > _BLINK
 
     async def until_current(self) -> None:
         while not self.current:
@@ -67,8 +74,21 @@ class Freshness:
     def _silent(self) -> bool:
         return time.monotonic() - self._heard_at > SILENCE
 
+    @property
+    def _was_frozen(self) -> bool:
+        """After a pause of the process, a ccd's news would overtake the watches' older news."""
+        gap = time.monotonic() - self._awake_at
+        return gap > _BLINK and gap - (time.process_time() - self._cpu_used) > _BLINK
+
+    def _pulse(self) -> None:
+        if self._was_frozen:
+            self._review()
+        self._awake_at, self._cpu_used = time.monotonic(), time.process_time()
+        self._review()
+        asyncio.get_running_loop().call_later(_PULSE, self._pulse)
+
     def _review(self) -> None:
-        if self._closed or self._unseen or self._silent:
+        if self._closed or self._unseen or self._silent or self._was_frozen:
             if self._trusted.is_set():
                 self._broken_at = self._heard_at if self._silent else time.monotonic()
                 self._trusted.clear()

@@ -85,16 +85,22 @@ class Watches:
     ) -> aiohttp.ClientResponse:
         request.headers.update(await self._cluster.auth_headers())
         request.server_hostname = self._cluster.configuration.tls_server_name
+        path, is_watch = request.url.path, "watch" in request.url.query
+        stream = next((stream for suffix, stream in self._streams.items() if path.endswith(suffix)), None)
         response = await send(request)
+        if is_watch and stream in self._open and self._freshness.in_outage:
+            # etcd may have been restored meanwhile, and a watch from a revision that it has yet to reach
+            # opens and stays silent. One from a revision that has expired makes kopf list anew.
+            response.close()
+            request.url = request.url.update_query(resourceVersion=1)
+            response = await send(request)
         if response.status == 401:
             # kopf would never use these credentials again. It does retry a connection.
             response.close()
             await self._cluster.log_in()
             raise aiohttp.ClientConnectionError("the API server did not accept our credentials")
-        path = request.url.path
-        stream = next((stream for suffix, stream in self._streams.items() if path.endswith(suffix)), None)
         if stream and response.status == 200:
-            if "watch" in request.url.query:
+            if is_watch:
                 if stream[0] is OFFICERS and stream in self._open:
                     await self._reread_officers(stream[1])
                 self._watching(stream, response)
@@ -123,6 +129,7 @@ class Watches:
     def _listing(self, stream: Stream, body: bytes, first: bool) -> None:
         page = msgspec.json.decode(body, type=_Listing)
         uids = {item.metadata.uid for item in page.items or ()}
+        self._open.pop(stream, None)
         self._freshness.watch_closed(stream)
         self._freshness.expect(uids)
         self._listed[stream] = uids if first else uids | self._listed[stream]

@@ -1,0 +1,58 @@
+"""The cache falls behind the cluster while every watch looks healthy."""
+
+import signal
+
+import pytest
+
+from tests.support import etcd
+from tests.support.cluster import Operator, now
+from tests.support.commands import eventually
+
+
+@pytest.fixture
+def replica(world, plane, operator):
+    """In place of the shared operator, which must log no error and keep no trace of these tests."""
+    operator.terminate()
+    made = Operator(plane.kubeconfig, world.folder / "operator.log", "-n", world.namespace)
+    world.cleanup.callback(made.kill)
+    return made
+
+
+def test_what_happens_after_etcd_is_restored_is_seen(world, plane, replica):
+    world.officer()
+    agent = world.agent(ccd="plain")
+    first = world.claim(1, agent)
+    world.expect(1, for_first := agent.say("before the backup"))
+    etcd.back_up(plane, backup := world.folder / "backup.db")
+    for revision in range(300):  # a watch that resumes from here would wait for the revision to come back
+        first.patch_metadata(labels={"revision": str(revision)})
+    world.expect(1, for_first := for_first + agent.say("after the backup"))
+    etcd.restore(plane, backup)
+    plane.api_server.start()
+    plane.wait_until_ready()
+
+    second = world.claim(2, agent)
+    world.expect(2, agent.say("for 2"))
+    first.wait_for("Finished"), second.finish()
+    assert world.hq.texts(1) == for_first
+
+
+def test_after_a_short_freeze_the_watch_is_read_before_any_line(world, replica):
+    world.officer()
+    # With few Secrets, reading them again before a post would happen to give the watch its time.
+    agent = world.agent(secrets=[f"absent-{number}" for number in range(600)])
+    world.claim(0, agent)
+    world.expect(0, agent.say("for 0"))
+    for item in range(1, 3):
+        eventually(lambda: replica.metric("muster_officer_watch_healthy"))
+        replica.process.child.send_signal(signal.SIGSTOP)
+        try:
+            world.claim(item, agent)
+            thaw = now() + 1500
+            said = agent.say(f"for {item}")
+            eventually(lambda thaw=thaw: now() > thaw)
+        finally:
+            replica.process.child.send_signal(signal.SIGCONT)
+        world.expect(item, said)
+
+    assert [world.hq.texts(item) for item in range(3)] == [[f"for {item}"] for item in range(3)]
