@@ -52,3 +52,16 @@ deploy: $(VENV)/.sandbox ## Build, push and install on your cluster: make deploy
 
 bench: $(VENV)/.dev ## Measure forwarding: make bench ARGS="--only backlog FILE..."
 	$(BIN)/python -m e2e.bench.forwarding $(ARGS)
+
+.PHONY: chaos soak mutants
+SEEDS ?= 30
+JOBS ?= 2
+
+chaos: $(VENV)/.dev ## Strike with seeded faults, and compare HQ with the files: make chaos SEEDS=30 JOBS=2
+	SEEDS=$(SEEDS) $(BIN)/pytest -q -rP -n $(JOBS) e2e/chaos
+
+soak: $(VENV)/.dev ## Run 10,000 pods and claims through the operator, and look for leaks
+	$(BIN)/pytest -q -s e2e/soak/churn.py
+
+mutants: $(VENV)/.dev ## Remove each guard in turn, and see its test fail
+	$(BIN)/pytest -v -n $(JOBS) e2e/mutants/kill.py

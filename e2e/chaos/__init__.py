@@ -1,0 +1,1 @@
+"""Seeded faults against the whole system, and a checker that compares HQ with the files."""
