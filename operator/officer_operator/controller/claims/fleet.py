@@ -61,16 +61,22 @@ class Fleet:
         if not new:
             return
         if new.deleted_at and not (old and old.deleted_at):
-            asyncio.get_running_loop().call_later(
-                _DELETED_KEPT_SECONDS, self._cache.claims.put, new.uid, None
-            )
+            asyncio.get_running_loop().call_later(_DELETED_KEPT_SECONDS, self._forget_if_deleted, new.uid)
         for other in self._cache.claims_of_item[new.item]:
             if is_recreated_as(other, new):
                 self._cache.claims.put(other.uid, None)
                 if task := self._tasks.get(other.uid):
                     task.cancel()
-        self._notify([*self._cache.claims_of_instance[new.instance], *self._cache.claims_of_item[new.item]])
+        affected = [*self._cache.claims_of_instance[new.instance], *self._cache.claims_of_item[new.item]]
+        if (worker := self._workers.get(new.uid)) and worker.store.wrote(new):
+            affected = [claim for claim in affected if claim is not new]
+        self._notify(affected)
         self._start_if_due(new.uid)
+
+    def _forget_if_deleted(self, uid: str) -> None:
+        """A restore of etcd can bring a deleted claim back."""
+        if (claim := self._cache.claims.rows.get(uid)) and claim.deleted_at:
+            self._cache.claims.put(uid, None)
 
     def _pod_changed(self, old: Pod | None, new: Pod | None) -> None:
         instances = {key for pod in (old, new) if pod for key in self._cache.instance_keys(pod)}
