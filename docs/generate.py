@@ -1,4 +1,4 @@
-"""Writes the two reference pages from the commands and the models. `make docs` runs it."""
+"""Writes the reference pages from the commands, the models and the other pages. `make docs` runs it."""
 
 import inspect
 import json
@@ -41,8 +41,17 @@ work together, and [troubleshooting](troubleshooting.md) what each condition's r
 def pages() -> dict[str, str]:
     return {
         name: "\n\n".join(parts) + "\n"
-        for name, parts in (("cli.md", _cli()), ("resources.md", _resources()))
+        for name, parts in (("cli.md", _cli()), ("resources.md", _resources()), ("limits.md", _limits()))
     }
+
+
+def _limits() -> Iterator[str]:
+    yield from ("# Limits", NOTICE.format("the last section of each page"))
+    for page in sorted(FOLDER.glob("*.md")):
+        text = page.read_text("utf-8")
+        if found := re.search(r"^## Limits\n(.*?)(?=^## |\Z)", text, re.MULTILINE | re.DOTALL):
+            yield f"## [{text.splitlines()[0].removeprefix('# ')}]({page.name})"
+            yield found[1].strip().replace("](#", f"]({page.name}#")
 
 
 def _prose(text: str) -> str:

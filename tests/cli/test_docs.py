@@ -1,15 +1,30 @@
 """The manual keeps up with the code."""
 
 import re
+import shlex
 
+import click
 import pytest
+import yaml
 
 from docs import generate
+from officer_operator.api.names import API_VERSION
+from officer_operator.cli.main import main
 from officer_operator.controller.reasons import OUTLOOKS
-from tests.support.commands import ROOT
+from tests.support.commands import ROOT, officerctl
+
+PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
 
 
-@pytest.mark.parametrize("name", ["cli.md", "resources.md"])
+def blocks(language):
+    for page in PAGES:
+        for block in re.findall(
+            rf"^```(?:{language})\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
+        ):
+            yield page.name, block
+
+
+@pytest.mark.parametrize("name", ["cli.md", "resources.md", "limits.md"])
 def test_a_generated_page_is_current(name):
     assert (generate.FOLDER / name).read_text("utf-8") == generate.pages()[name], "run `make docs`"
 
@@ -19,3 +34,68 @@ def test_every_reason_has_a_row_in_troubleshooting():
     named = re.findall(r'(?:Verdict|_not_applied)\(\s*"(\w+)"', source)
     rows = re.findall(r"^\| `(\w+)`", (ROOT / "docs/troubleshooting.md").read_text("utf-8"), re.MULTILINE)
     assert {*OUTLOOKS, *named} - set(rows) == set()
+
+
+def test_every_metric_has_a_row(operator):
+    names = re.findall(r"^# TYPE muster_officer_(\w+)", operator.metrics(), re.MULTILINE)
+    page = (ROOT / "docs/metrics.md").read_text("utf-8")
+    assert len(names) > 5 and [name for name in names if f"`{name}" not in page] == []
+
+
+def test_every_link_leads_somewhere():
+    def anchors(page):
+        titles = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    broken = [
+        (page.name, path, anchor)
+        for page in PAGES
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+        if not (target := page.parent / path if path else page).exists()
+        or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_every_manifest_is_valid(plane):
+    manifests = [
+        yaml.safe_dump(document)
+        for _, block in blocks("yaml")
+        for document in yaml.safe_load_all(block)
+        if isinstance(document, dict) and document.get("apiVersion") == API_VERSION
+    ]
+    assert len(manifests) >= 2
+    for manifest in manifests:
+        plane.kubectl("apply", "--dry-run=server", "-f", "-", stdin=manifest)
+        assert officerctl("check", "-", input=manifest).returncode == 0, manifest
+
+
+def test_every_command_line_parses():
+    def parse(command, words):
+        """As far as the flags and arguments: the files and servers that they name are the reader's own."""
+        context = click.Context(command)
+        _, rest, _ = command.make_parser(context).parse_args(words)
+        if isinstance(command, click.Group) and rest:
+            parse(command.resolve_command(context, rest)[1], rest[1:])
+        else:
+            assert rest == []
+
+    lines = [
+        line.strip().rstrip(')"') if line.count('"') % 2 else line
+        for _, block in blocks("sh|console")
+        for line in re.findall(
+            r"(?:officerctl|kubectl officer) ([a-z][^|<>&#;\n]*)", block.replace("\\\n", "")
+        )
+    ]
+    assert len(lines) > 20
+    for line in lines:
+        parse(main, shlex.split(line))
+
+
+def test_every_make_target_exists():
+    named = {
+        name
+        for page in PAGES
+        for name in re.findall(r"(?:`|^)make ([a-z2-]+)", page.read_text("utf-8"), re.M)
+    }
+    assert named - set(re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)) == set()
