@@ -3,14 +3,14 @@
 import pytest
 
 from deploy.programs import ROOT
-from deploy.release import NAME
+from deploy.release import CHART, NAME
 from e2e.node.harness.agents import OFFICER, Agents, officer, pod
 from tests.support.commands import eventually
 
 
 @pytest.mark.uninstalls
 def test_removal_needs_no_operator_and_never_blocks_other_pods(
-    kubectl, agents, new_namespace, cluster, release, hq
+    kubectl, agents, new_namespace, cluster, release, hq, image
 ):
     def admits_other_pods():
         bystander = pod("bystander") | {"metadata": {"name": "bystander"}}
@@ -47,3 +47,16 @@ def test_removal_needs_no_operator_and_never_blocks_other_pods(
     cluster("create", "-f-", stdin=policies)
     cluster("delete", "-f", ROOT / "crds", "--timeout=180s")
     assert all(admits_other_pods() for _ in range(20))
+    cluster("delete", "-f-", stdin=policies)
+
+    # Back as Flux or Argo CD would do it: the Officer follows its CRD at once, ahead of the operator.
+    values = f"--set=image.repository={image.repository},image.tag={image.tag},hq.enabled=true"
+    release(
+        "apply", "--server-side", "-f-", stdin=release.helm("template", NAME, CHART, "--no-hooks", values)
+    )
+    cluster("wait", "--for=condition=Established", "-f", ROOT / "crds")
+    kubectl.apply(officer(), pod("afterwards"))
+    kubectl.wait(f"officer/{OFFICER}")
+    release.rolled_out(f"deployment/{NAME}-hq")
+    agents.arrives("afterwards", ["Started"])
+    assert agents.texts("doomed")[0] == "Started", "HQ's volume did not outlive the release"
