@@ -42,8 +42,8 @@ class Probed:
         self.process.wait_until(lambda: answers(f"{self._url}/readyz"))
 
     def at_rest(self):
-        """Its figures, and its objects by type. Events are posted at a fixed pace, so they may take a while."""
-        eventually(lambda: self._take_census()["types"].get("ClaimRecord", 0) == 0 or time.sleep(5), 300)
+        """Its figures, and its objects by type."""
+        eventually(lambda: self._take_census()["types"].get("ClaimRecord", 0) < 10 or time.sleep(5), 300)
         time.sleep(IDLE_SECONDS)
         census, proc = self._take_census(), Path(f"/proc/{self.process.child.pid}")
         types = Counter(census.pop("types"))

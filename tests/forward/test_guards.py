@@ -18,10 +18,10 @@ from tests.forward.test_answers import Rig
 
 
 def test_a_secret_is_masked_before_the_cut_and_in_a_tools_name():
-    secret = secrets.token_hex(20)
+    secret = f"Q{secrets.token_hex(20)}"
     texts = [Event(events.TEXT, f"{'x ' * half}{secret} {'y ' * 99}") for half in range(4060, 4096)]
     rendered = render([*texts, Event(events.TOOL_CALL, tool=secret, target="it")], Redactor(values=[secret]))
-    assert [text[-60:] for text in rendered if f" {secret[:5]}" in text] == []
+    assert [text[-60:] for text in rendered if "Q" in text] == []
     assert rendered[-1] == "[redacted:value]: it"
 
 

@@ -4,6 +4,7 @@ import secrets
 
 from officer_operator.controller.settings import Grant, Settings
 from officer_operator.kube.resources import PODS
+from officer_operator.transcript.decoder import MAX_LINE_BYTES
 from tests.support.cluster import now
 from tests.support.commands import eventually
 from tests.support.servers import Reply
@@ -86,3 +87,23 @@ def test_churn_adds_no_metric_series(world, operator):
     claim.finish(), officer.delete()
 
     eventually(lambda: series() <= before)
+
+
+def test_a_line_too_long_to_read_is_counted_and_passed(world):
+    world.officer()
+    agent = world.agent()
+    claim = world.claim(1, agent)
+    said = agent.say("before")
+    agent.write(b"z" * MAX_LINE_BYTES + b"\n")
+    world.expect(1, said + agent.say("after"))
+
+    assert claim.finish()["events"]["unreadable"] == 1
+
+
+def test_a_deleted_claims_last_event_says_so(world):
+    world.officer()
+    claim = world.claim(1, world.agent(ccd="plain"))
+    claim.wait_for("NoTranscript")
+    claim.delete()
+
+    eventually(lambda: any("was deleted" in event["message"] for event in world.kube_events()))

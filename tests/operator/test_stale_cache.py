@@ -1,9 +1,10 @@
-"""The cache falls behind the cluster while every watch looks healthy."""
+"""The cache falls behind the cluster, in ways that a broken connection does not show."""
 
 import signal
 
 import pytest
 
+from officer_operator.api import crds
 from tests.support import etcd
 from tests.support.cluster import Operator, now
 from tests.support.commands import eventually
@@ -56,3 +57,19 @@ def test_after_a_short_freeze_the_watch_is_read_before_any_line(world, replica):
         world.expect(item, said)
 
     assert [world.hq.texts(item) for item in range(3)] == [[f"for {item}"] for item in range(3)]
+
+
+def test_a_watch_that_dies_ends_the_process(world, plane, replica):
+    definition = crds.to_yaml(crds.definitions()[1])
+    plane.kubectl("delete", "-f", "-", stdin=definition)
+    try:
+        eventually(lambda: replica.process.child.poll() is not None)
+    finally:
+        plane.kubectl("create", "-f", "-", stdin=definition)
+    assert replica.process.child.returncode != 0
+
+    replica.start()
+    world.officer()
+    agent = world.agent(ccd="plain")
+    world.claim(1, agent)
+    world.expect(1, agent.say("after the restart"))

@@ -161,6 +161,8 @@ def _settings() -> kopf.OperatorSettings:
     settings = kopf.OperatorSettings()
     settings.posting.enabled = settings.posting.loggers = False
     settings.scanning.disabled = True
+    # When one watch dies, kopf can hang on stopping the others. It then kills the process, once we have drained.
+    settings.process.ultimate_exiting_timeout = 20
     settings.persistence.diffbase_storage = _NoDiffs()
     settings.networking.error_backoffs = _Forever()
     settings.networking.connect_timeout = 10

@@ -63,6 +63,8 @@ def hq_refusal(found: Trouble, spec: OfficerSpec, subject: str) -> str:
 def finished(claim: ClaimRecord, checkpoint: Checkpoint, pod_ended: bool) -> Verdict:
     if claim.ended is not None:
         how = "was released" if claim.spec.state == "Released" else "was completed"
+    elif claim.deleted_at:
+        how = "was deleted"
     elif pod_ended:
         how = "ended with its pod"
     elif claim.tenure.lapse_counts:
