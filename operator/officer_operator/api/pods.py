@@ -32,7 +32,6 @@ class Pod(Struct, frozen=True, gc=False):
     ip: str | None
     phase: str
     deleting: bool
-    restarts: int
     images: tuple[str, ...]
     secrets: tuple[SecretUse, ...]
     config_maps: tuple[str, ...]
@@ -45,7 +44,6 @@ class Pod(Struct, frozen=True, gc=False):
     def from_api(cls, body: Json) -> Self:
         meta, spec, status = body["metadata"], body["spec"], body.get("status", {})
         owners = meta.get("ownerReferences", ())
-        states = (*status.get("containerStatuses", ()), *status.get("initContainerStatuses", ()))
         return cls(
             namespace=sys.intern(meta["namespace"]),
             name=meta["name"],
@@ -57,7 +55,6 @@ class Pod(Struct, frozen=True, gc=False):
             ip=status.get("podIP"),
             phase=status.get("phase", "Pending"),
             deleting="deletionTimestamp" in meta,
-            restarts=sum(state.get("restartCount", 0) for state in states),
             images=tuple(sys.intern(container.get("image", "")) for container in containers(spec, _OWN)),
             secrets=tuple(dict.fromkeys(secrets_used(spec))),
             config_maps=tuple(dict.fromkeys(config_maps_used(spec))),

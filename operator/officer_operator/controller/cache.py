@@ -69,6 +69,8 @@ class Cache:
         self.claims: Table[ClaimRecord] = Table()
         """A deleted claim stays for a while: it has a tail to drain, and it bounds the next one's window."""
         self.pods: Table[Pod] = Table()
+        self.taken_until: dict[str, int] = {}
+        """The time of the newest line that each running claim has read."""
 
         self.officers_in = self.officers.index(lambda officer: officer.key[0])
         self.claims_of_officer = self.claims.index(lambda claim: claim.officer)
@@ -104,10 +106,18 @@ class Cache:
         elif resource is OFFICERS:
             self.officers.put(uid, OfficerRecord.from_api(body))
         else:
-            try:
-                self.claims.put(uid, ClaimRecord.from_api(body, _now(), self.claims.rows.get(uid)))
-            except ValidationError:
-                log.warning("unreadable ClaimedItem", extra={"claim": body["metadata"]["name"]})
+            self._store_claim(body, self.claims.rows.get(uid))
+
+    def _store_claim(self, body: Object, before: ClaimRecord | None) -> None:
+        try:
+            claim = ClaimRecord.from_api(body, _now(), before)
+        except ValidationError:
+            log.warning("unreadable ClaimedItem", extra={"claim": body["metadata"]["name"]})
+            return
+        if not before:
+            taken = [self.taken_until.get(other.uid, 0) for other in self.claims_of_instance[claim.instance]]
+            claim.refine_start(_now(), max(taken, default=0))
+        self.claims.put(claim.uid, claim)
 
     def remove(self, resource: Resource, uid: str) -> None:
         if resource is PODS:

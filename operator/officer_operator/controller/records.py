@@ -95,22 +95,16 @@ class ClaimRecord:
         if (version := (record.status.checkpoint or {}).get("version", VERSION)) != VERSION:
             faults.append(f"status.checkpoint: format {version} is from a later release")
 
-        if before:
-            record.began, record.ended, record.confirmed_lapse = (
-                before.began,
-                before.ended,
-                before.confirmed_lapse,
-            )
-        else:
-            # Within the second of its creation, when we saw it is the better guess.
-            just_made = not spec.claimed_at and 0 <= now - record.claimed < _ROUNDING + _WATCH_LAG
-            record.began = min(now, record.claimed + _ROUNDING) if just_made else record.claimed
-        if spec.ended_at:
-            record.ended = milliseconds(spec.ended_at) + 1
-        elif spec.state != "Claimed" and record.ended is None:
-            changed = _state_changed(body)
-            record.ended = now if before or changed is None else min(now, changed + _ROUNDING)
+        record.began = before.began if before else record.claimed
+        record.ended = _ended(spec, body, now, before)
+        record.confirmed_lapse = before.confirmed_lapse if before else None
         return record
+
+    def refine_start(self, now: int, taken_until: int) -> None:
+        """For a claim that has just appeared, while the one before it has taken lines up to `taken_until`."""
+        if _was_just_rounded(self.claimed, now):
+            likely = max(self.claimed, now - _WATCH_LAG // 2, taken_until + 1)
+            self.began = min(likely, now, self.claimed + _ROUNDING)
 
     @property
     def uid(self) -> str:
@@ -181,6 +175,23 @@ def _status(model: type[S], body: Object) -> S:
         return model.model_validate(body.get("status", {}))
     except ValidationError:
         return model()
+
+
+def _was_just_rounded(time: int, now: int) -> bool:
+    """If so, the moment at which we see it says more than the whole second does."""
+    return time % _ROUNDING == 0 and 0 <= now - time < _ROUNDING + _WATCH_LAG
+
+
+def _ended(spec: ClaimedItemSpec, body: Object, now: int, before: ClaimRecord | None) -> int | None:
+    if before and before.ended is not None and before.spec.ended_at == spec.ended_at:
+        return before.ended
+    if spec.ended_at:
+        given = milliseconds(spec.ended_at)
+        return min(now + 1, given + _ROUNDING) if _was_just_rounded(given, now) else given + 1
+    if spec.state == "Claimed":
+        return None
+    changed = _state_changed(body)
+    return now if before or changed is None else min(now, changed + _ROUNDING)
 
 
 def _state_changed(body: Object) -> int | None:

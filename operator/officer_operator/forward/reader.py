@@ -75,7 +75,8 @@ class Reader:
 
     @property
     def complete(self) -> bool:
-        return self._drained or self.has_tail
+        # A sidecar that is only restarted says the same, so its word counts once the pod is going too.
+        return self._drained or (self.has_tail and self.source is not Source.LIVE)
 
     @property
     def can_read(self) -> bool:

@@ -130,6 +130,7 @@ class Fleet:
             pause = 5.0
         finally:
             self._workers.pop(uid, None)
+            self._cache.taken_until.pop(uid, None)
             loop.call_later(pause, self._release, uid)
 
     def _release(self, uid: str) -> None:

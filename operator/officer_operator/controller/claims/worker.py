@@ -222,6 +222,7 @@ class Worker:
         metrics.REQUESTS_BY_OUTCOME["ccd", trouble is None].inc()
         if news:
             self._reporter.last_read = time.time()
+            self._context.cache.taken_until[self._steering.claim.uid] = self.forwarder.newest_at
 
     def note_post(self, trouble: Trouble | None, events: list[hq.Event]) -> None:
         metrics.REQUESTS_BY_OUTCOME["hq", trouble is None].inc()
