@@ -19,7 +19,7 @@ CLI_OPENING = """\
 
 | Habit | Here |
 |---|---|
-| `-n`, `--context`, `--kubeconfig`, `KUBECONFIG` | As in kubectl, after the command's name |
+| `-n`, `--context`, `--kubeconfig`, `KUBECONFIG` | As in kubectl, before or after the command's name |
 | Exit status | 0 on success, 1 on a failure, with one line that names the cause, and 2 on a wrong command line |
 | Colour | Only on a terminal, and never with `NO_COLOR` set |
 | Durations of `--lease` and `--timeout` | Such as `90s`, `5m` or `1h30m`. A bare number is seconds |

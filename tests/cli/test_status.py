@@ -150,3 +150,8 @@ def test_completion_in_bash_and_through_kubectl(user, world, tmp_path):
 
     assert offered("stat") == ["status", ":4"]
     assert offered(f"complete -n {world.namespace} ''") == ["TK-7", ":4"]
+
+
+def test_cluster_flags_may_come_before_the_command(user, world):
+    world.officer("found-here")
+    assert "found-here" in user.shell(f"kubectl-officer -n {world.namespace} --context=sandbox status").stdout

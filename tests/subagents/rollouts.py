@@ -17,7 +17,7 @@ def record(type, at, /, **payload):
 
 
 def header(id, parent=None, name="scan", at=START, **fields):
-    spawn = {"parent_thread_id": parent, "agent_path": f"/root/{name}", "agent_nickname": "Ada"}
+    spawn = {"parent_thread_id": parent, "agent_path": f"/root/{name}", "agent_nickname": "Scout"}
     source = {"subagent": {"thread_spawn": spawn}} if parent else "cli"
     return record("session_meta", at, id=id, cwd="/work/app", source=source, **fields)
 

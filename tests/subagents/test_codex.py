@@ -50,7 +50,7 @@ def outcome(subagents):
 
 
 def test_a_child_is_labelled_by_nickname_and_task_path(after, child):
-    assert after() == [Subagent(CHILD, "Ada · /root/scan", True, START, None)]
+    assert after() == [Subagent(CHILD, "Scout · /root/scan", True, START, None)]
 
 
 def test_only_direct_children_in_the_parents_home_count(after, home, tmp_path):
@@ -154,7 +154,7 @@ def test_idleness_counts_from_a_followup_that_the_child_has_not_answered_yet(aft
 
 def test_missing_times_stay_unknown(after, home):
     rollout(home, CHILD, header(CHILD, PARENT, at=None))
-    assert after(envelope(at=None)) == [Subagent(CHILD, "Ada · /root/scan", False, None, None)]
+    assert after(envelope(at=None)) == [Subagent(CHILD, "Scout · /root/scan", False, None, None)]
 
 
 def test_a_partial_header_waits(after, home):

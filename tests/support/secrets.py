@@ -98,7 +98,7 @@ PREFIXED = {
     "GOOGLE_CLIENT_SECRET": lambda d: "GOCSPX-" + d.chars(28, URLSAFE),
     "HF_TOKEN": lambda d: "hf_" + d.chars(34, string.ascii_letters),
     "NPM_TOKEN": lambda d: "npm_" + d.chars(36),
-    "TWINE_PASSWORD": lambda d: "pypi-" + b64(b"\x02\x01\x08pypi.org")[:-1] + d.chars(140, URLSAFE),
+    "TWINE_PASSWORD": lambda d: "pypi-" + "AgEIcHlwaS5vcmc" + d.chars(140, URLSAFE),
     "ID_TOKEN": Draw.jwt,
     "SENDGRID_API_KEY": lambda d: "SG." + d.chars(22, URLSAFE) + "." + d.chars(43, URLSAFE),
     "TWILIO_API_KEY": lambda d: "SK" + d.chars(32, HEX),

@@ -38,7 +38,18 @@ SECTIONS = {
 COMMANDS = [name for section in SECTIONS.values() for name in section]
 
 
+_CLUSTER_FLAGS = ("-n", "--namespace", "--context", "--kubeconfig")
+
+
 class LazyGroup(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """kubectl takes its cluster flags before the command too."""
+        count = 0
+        while count < len(args) and args[count].partition("=")[0] in _CLUSTER_FLAGS:
+            count += 1 if "=" in args[count] else 2
+        end = args.index("--") if "--" in args else len(args)
+        return super().parse_args(ctx, [*args[count:end], *args[:count], *args[end:]])
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS
 

@@ -18,7 +18,7 @@ Clean = Callable[[list[str]], list[str]]
 
 _MAX_NESTING: Final = 6
 _LONGEST_PHRASE: Final = 256
-_LITERAL: Final = re.compile(r'("[^"\\]*+(?:\\.[^"\\]*+)*+"?|-?[0-9][0-9.eE+-]{3,})')
+_LITERAL: Final = re.compile(r'("[^"\\]*+(?>(?:\\.[^"\\]*+)*)"?|-?[0-9][0-9.eE+-]{3,})')
 _HOLDS_JSON: Final = re.compile(r'\s*+[\[{][\s\[{]*+"')
 _FLAG: Final = re.compile(r'"--?[\w-]+"')
 _ID_KEY: Final = re.compile(r'"\w*(?:id|Id|ID)"')
