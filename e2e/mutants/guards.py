@@ -292,6 +292,14 @@ MUTANTS = [
         "test_every_event_of_the_window_arrives_once_and_in_order",
     ),
     Mutant(
+        "telling conversations apart",
+        "forward/search.py",
+        "shift in (self._usual_shift, self._start.shift or 0)",
+        "False",
+        "forward/test_search.py",
+        "test_the_shift_tells_which",
+    ),
+    Mutant(
         "skipping what was delivered",
         "forward/tail.py",
         "if at < skip.at or (at == skip.at and skip.lines):",
