@@ -72,6 +72,8 @@ def command(
     if not bearer:
         raise OfficerError("CCD_BEARER is not set: give it the bearer that readers must present")
 
+    # aiohttp loads every CA certificate when it is imported, and a ccd connects to nobody.
+    os.environ["SSL_CERT_FILE"] = os.devnull
     import uvloop
 
     from officer_operator import logs

@@ -15,7 +15,7 @@ from officer_operator.cli import terminal
 from officer_operator.transcript.decoder import MAX_LINE_BYTES
 from officer_operator.transcript.events import CORRUPT, TOO_LONG, Line
 
-_LINES_PER_BATCH: Final = 500
+_LINES_PER_BATCH: Final = 2000
 _FAULTS: Final = {CORRUPT: "corrupt", TOO_LONG: f"over {MAX_LINE_BYTES >> 20} MiB"}
 
 
@@ -64,6 +64,7 @@ def _shown(batches: Iterable[list[Line]], faults: Counter[str]) -> Iterator[list
 
     redactor = Redactor()
     gc.freeze()  # or every collection walks all that was imported
+    gc.set_threshold(100_000)  # a batch is many lists, and no cycles
     for lines in _regrouped(batches):
         events, shown = [], []
         for line in lines:

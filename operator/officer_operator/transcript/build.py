@@ -20,6 +20,9 @@ _ELLIPSIS: Final = "…"
 _SURELY_FITS: Final = MAX_TEXT_BYTES // 4
 _SHORT_LABEL: Final = MAX_LABEL_BYTES // 4
 _YEAR_10000: Final = 253_402_300_800_000.0
+_NAIVE_EPOCH: Final = datetime(1970, 1, 1)
+_EPOCH: Final = _NAIVE_EPOCH.replace(tzinfo=UTC)
+_from_iso: Final = datetime.fromisoformat
 _OPENING_TAG: Final = re.compile(r"\s*<([\w-]+)[ >]")
 _TARGET_KEY: Final = {
     "Bash": "command",
@@ -46,7 +49,7 @@ def clip(text: str, limit: int = MAX_TEXT_BYTES) -> tuple[str, int]:
     """The text within `limit` bytes, and the size that it had if it was cut."""
     if len(text) * 4 <= limit or (len(text) <= limit and text.isascii()):
         return text, 0
-    size = sum(len(text[at : at + MAX_TEXT_BYTES].encode()) for at in range(0, len(text), MAX_TEXT_BYTES))
+    size = len(text) if text.isascii() else _size(text)
     if size <= limit:
         return text, 0
     head = text[:limit].encode()[: limit - len(_ELLIPSIS.encode())]
@@ -161,14 +164,13 @@ def split_context(text: str, tags: tuple[str, ...]) -> tuple[str, str]:
 
 def millis(stamp: Any) -> int | None:
     """An ISO 8601 time or a Unix time, in Unix milliseconds. None if it is neither."""
-    if isinstance(stamp, str):
+    if type(stamp) is str:
         try:
-            moment = datetime.fromisoformat(stamp)
+            moment = _from_iso(stamp)
         except ValueError:
             return None
-        if moment.tzinfo is None:
-            moment = moment.replace(tzinfo=UTC)
-        stamp = moment.timestamp() * 1000.0 + 0.0005  # a float can fall just short of its millisecond
+        since = moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)
+        stamp = since.total_seconds() * 1000.0 + 0.0005  # a float can fall just short of its millisecond
     elif type(stamp) not in (int, float):
         return None
     elif stamp < 1e11:  # 1973 in milliseconds, the year 5138 in seconds
@@ -183,6 +185,11 @@ def count(*numbers: Any) -> int:
         if type(number) is int and number > 0:
             total += number
     return total
+
+
+def _size(text: str) -> int:
+    """In UTF-8, without a copy of all of it."""
+    return sum(len(text[at : at + MAX_TEXT_BYTES].encode()) for at in range(0, len(text), MAX_TEXT_BYTES))
 
 
 def _json(value: Any) -> str:
@@ -204,7 +211,11 @@ def _target(arguments: Any, key: str) -> str:
 
 
 def _first_line(value: Any) -> str:
-    return " ".join(value.lstrip().partition("\n")[0].split()) if isinstance(value, str) else ""
+    if type(value) is not str:
+        return ""
+    if "\n" in value:
+        value = value.lstrip().partition("\n")[0]
+    return " ".join(value.split())
 
 
 def _text_of_part(part: Any) -> str:

@@ -8,6 +8,7 @@ import io
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Final, Generic, NamedTuple, TypeVar
 
@@ -108,15 +109,10 @@ class Decoder(ABC, Generic[Row]):
         An unfinished last line is left alone: feed it again once it has its newline.
         """
         lines = []
-        decode, read = self.parser.decode, self.read
-        end = start
-        for raw in _split(data):
+        read, end = self.read, start
+        for raw, row in self._rows(data):
             self.number += 1
             end += len(raw)
-            try:
-                row = decode(raw)
-            except _UNREADABLE:
-                row = parse(raw, self.parser)
             line = self._misfit(raw, end) if row is None else read(row, end)
             if line is not None:
                 lines.append(line)
@@ -126,10 +122,9 @@ class Decoder(ABC, Generic[Row]):
         """As `lines`, with each one's links, and with the silent records that a chain passes through."""
         records = []
         end = start
-        for raw in _split(data):
+        for raw, row in self._rows(data):
             self.number += 1
             end += len(raw)
-            row = parse(raw, self.parser)
             line = self._misfit(raw, end) if row is None else self.read(row, end)
             record = Record(*msgspec.structs.astuple(line)) if line else Record(end)
             if row is not None:
@@ -146,6 +141,15 @@ class Decoder(ABC, Generic[Row]):
     def count_unknown(self, name: object) -> None:
         name = str(name)[:64]
         self.unknown[name if name in self.unknown or len(self.unknown) < _MAX_UNKNOWN_TYPES else "…"] += 1
+
+    def _rows(self, data: bytes) -> Iterator[tuple[bytes, Row | None]]:
+        """All lines are parsed before any is read, which is faster than taking turns."""
+        raws = _split(data)
+        try:
+            rows = list(map(self.parser.decode, raws))
+        except _UNREADABLE:
+            rows = [parse(raw, self.parser) for raw in raws]
+        return zip(raws, rows, strict=True)
 
     def _misfit(self, raw: bytes, end: int) -> Line | None:
         if not raw.decode(errors="replace").strip(_PADDING):
@@ -172,11 +176,9 @@ class Block(NamedTuple):
 def line_of(end: int, at: int | None, events: list[Event], tokens: int = 0) -> Line | None:
     if len(events) > MAX_EVENTS_PER_LINE:
         return Line(end, fault=TOO_LONG)
-    return (
-        Line(end, at, events or None, tokens if 0 < tokens <= _MAX_TOKENS else 0)
-        if events or tokens
-        else None
-    )
+    if 0 < tokens <= _MAX_TOKENS:
+        return Line(end, at, events or None, tokens)
+    return Line(end, at, events) if events else None
 
 
 def _split(data: bytes) -> list[bytes]:

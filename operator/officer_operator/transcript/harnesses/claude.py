@@ -91,22 +91,24 @@ class ClaudeDecoder(Decoder[_Row]):
                 self.count_unknown(kind)
             return None
         repeated = row.uuid and self._seen.repeats(row.uuid, self.number)
-        if row.attachment and (source := row.attachment.source_uuid) and source != row.uuid:
+        attachment = row.attachment
+        if attachment is not None and (source := attachment.source_uuid) and source != row.uuid:
             repeated = self._seen.repeats(source, self.number) or repeated
         if repeated:
             return None
         message = row.message or _EMPTY
-        tokens = self._new_tokens(message.usage, message.id, row.request_id) if message.usage else 0
+        usage = message.usage
+        tokens = 0 if usage is None else self._new_tokens(usage, message.id, row.request_id)
         content = message.content or ()
-        blocks = (content,) if isinstance(content, str) else content
+        blocks = (content,) if type(content) is str else content
         if row.is_sidechain and not self.options.sidechains:
             events = []
         elif kind == "assistant":
             events = self._reply(blocks, ERROR if row.is_api_error_message else TEXT)
         elif kind == "user":
             events = [] if row.is_compact_summary else self._user(blocks, row)
-        elif row.attachment:
-            events = self._attachment(row.attachment)
+        elif attachment is not None:
+            events = self._attachment(attachment)
         else:
             events = build.said(ERROR, _api_error(row.error)) if row.subtype == "api_error" else []
         return line_of(end, build.millis(row.timestamp), events, tokens) if events or tokens else None

@@ -20,9 +20,8 @@ _SILENT: Final = frozenset(
     | {"sub_agent_activity", "thread_rolled_back", "entered_review_mode", "exited_review_mode"}
 )
 _CONTEXT: Final = re.compile(r"\s*(?:# AGENTS\.md instructions|Warning: |</?[a-z][\w -]*[>=])")
-_FAILURE: Final = re.compile(
-    r"^(?:(?:Process exited with code|Exit code:) -?[1-9]|Script failed)", re.MULTILINE
-)
+_FAILURE: Final = re.compile(r"\n(?:(?:Process exited with code|Exit code:) -?[1-9]|Script failed)")
+"""With a newline for `^`, the search leaps from line to line."""
 _PATCHED_FILE: Final = re.compile(r"^\*\*\* \w+ File: (.+)", re.MULTILINE)
 _UUID_V7: Final = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")
 _FILE_NAME: Final = re.compile(r"rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(.+)\.jsonl(?:\.zst)?")
@@ -195,7 +194,9 @@ class CodexDecoder(Decoder[_Row]):
 
     def _new_tokens(self, info: Any) -> int:
         """The same count is recorded again whenever the rate limits change."""
-        total, last = (_tokens(build.dig(info, key)) for key in ("total_token_usage", "last_token_usage"))
+        if not isinstance(info, dict):
+            return 0
+        total, last = _tokens(info.get("total_token_usage")), _tokens(info.get("last_token_usage"))
         if not total:
             return last
         before, self._total_tokens = self._total_tokens, total
@@ -203,8 +204,11 @@ class CodexDecoder(Decoder[_Row]):
 
 
 def _tokens(usage: Any) -> int:
-    parts = build.dig(usage, "input_tokens"), build.dig(usage, "output_tokens")
-    return build.count(build.dig(usage, "total_tokens")) or build.count(*parts)
+    if not isinstance(usage, dict):
+        return 0
+    return build.count(usage.get("total_tokens")) or build.count(
+        usage.get("input_tokens"), usage.get("output_tokens")
+    )
 
 
 def _arguments(item: _Item) -> Any:
@@ -227,7 +231,7 @@ def _result(item: _Item) -> Event:
         return build.result(item.call_id, build.text_of(text), ok=not failed)
     text = build.text_of(output)
     header = text[:_RESULT_HEADER_CHARACTERS].partition("Output:\n")[0]
-    return build.result(item.call_id, text, ok=not _FAILURE.search(header))
+    return build.result(item.call_id, text, ok=not _FAILURE.search(f"\n{header}"))
 
 
 def _created(identifier: Any) -> int:

@@ -83,7 +83,7 @@ class Database:
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         self._connection = connection
         self._deadline = 0.0
-        self._message: tuple[str, Json] = ("", {})
+        self._message: tuple[str, tuple[Json | None, int]] = ("", (None, 0))
         connection.text_factory = lambda data: data.decode(errors="replace")
         connection.set_progress_handler(lambda: time.monotonic() > self._deadline, 100_000)
         self.query("PRAGMA trusted_schema = OFF")
@@ -182,9 +182,15 @@ class Database:
         value = parse(rows[0][0] or b"") if rows else None
         return (value, _time(rows[0][1])) if isinstance(value, dict) else (None, 0)
 
+    def _load_message(self, id: str) -> tuple[Json | None, int]:
+        """Each of its parts asks for it, and then its end."""
+        if self._message[0] != id:
+            self._message = id, self._load(Entry("message", id, id))
+        return self._message[1]
+
     def _record(self, entry: Entry) -> Json | None:
         """An entry's time is when it settled, so that it is no older than what was read before it."""
-        data, created = self._load(entry)
+        data, created = self._load_message(entry.id) if entry.table == "message" else self._load(entry)
         if data is None:
             return None
         ended = build.dig(data, "state", "time", "end") or build.dig(data, "time", "end")
@@ -198,9 +204,7 @@ class Database:
                 else None
             )
             return {"type": "message-end", "error": data.get("error"), "tokens": tokens, "_ts": at}
-        if self._message[0] != entry.message:
-            self._message = entry.message, self._load(Entry("message", entry.message, ""))[0] or {}
-        message = self._message[1]
+        message = self._load_message(entry.message)[0] or {}
         return {
             **data,
             "_role": "summary" if message.get("summary") is True else message.get("role"),
