@@ -189,4 +189,4 @@ def test_opencode_s_database_is_not_opened_through_a_symlink_or_beside_a_fifo(ho
     os.mkfifo(f"{outside.path}-wal")
 
     assert start(harness="opencode").get().status_code == 503
-    assert "Not a regular file" in start(harness="opencode", root=outside.path.parent).get().text
+    assert "only regular files" in start(harness="opencode", root=outside.path.parent).get().text

@@ -95,7 +95,7 @@ def test_neither_secrets_nor_escape_codes_are_printed(home, args):
     ("args", "cause"),
     [
         (["show", "empty"], "is not a transcript: it is empty"),
-        (["show", "notes"], "is not a transcript: it has no record of a known harness"),
+        (["show", "notes"], "is not a transcript: no line of it is a JSON object"),
         (["show", "{project}/link.jsonl"], "is refused"),
         (["show", "{project}/../../../outside.jsonl"], "is refused: it is outside every harness's folder"),
         (["show", "{project}/gone.jsonl"], "no such file"),

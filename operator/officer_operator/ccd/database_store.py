@@ -1,17 +1,16 @@
 """Conversations that are rows in OpenCode's database."""
 
-import errno
 import os
-import stat
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Final
 
-from officer_operator.ccd.folder import Folder, Parts
 from officer_operator.ccd.source import Conversation, Source, Span, digest, is_session_id
 from officer_operator.transcript.decoder import Block
 from officer_operator.transcript.harness import Harness
-from officer_operator.transcript.harnesses.opencode_database import Database, Entry, Session, open_database
+from officer_operator.transcript.harnesses.opencode_database import Database, Entry, Session
+from officer_operator.transcript.hosts.database import open_inside
+from officer_operator.transcript.hosts.folder import Folder, Parts
 
 MAX_SESSIONS: Final = 64
 """Only the sessions updated last are kept track of."""
@@ -52,14 +51,14 @@ class DatabaseStore:
     def __init__(self, harness: Harness, folder: Folder) -> None:
         self.patterns: list[Parts] = [(harness.database,), (f"{harness.database}-wal",)]
         self._name = harness.database
-        self._folder = folder
+        self._home = str(folder.root)
         self._known: dict[str, tuple[Session, Conversation]] = {}
         self._active: dict[str, list[Entry]] = {}
 
     def conversations(self, files: Mapping[Parts, os.stat_result]) -> dict[str, Conversation]:
         if (self._name,) not in files:
             return {}
-        with self._connect() as database:
+        with open_inside(self._home, self._name) as database:
             sessions = [one for one in database.sessions() if not one.parent and is_session_id(one.id)]
             sessions.sort(key=lambda session: session.updated or session.created, reverse=True)
             known, active = {}, {}
@@ -82,19 +81,6 @@ class DatabaseStore:
 
     @contextmanager
     def open(self, conversation: Conversation) -> Iterator[Source]:
-        with self._connect() as database:
+        with open_inside(self._home, self._name) as database:
             session, _ = self._known[conversation.id]
             yield DatabaseSource(database, self._active.get(session.id) or database.entries(session))
-
-    @contextmanager
-    def _connect(self) -> Iterator[Database]:
-        """SQLite opens its files by name, so they are checked before, and what it opened is checked after."""
-        path = self._folder.root.resolve() / self._name
-        for suffix in ("", "-wal", "-shm", "-journal"):
-            with suppress(FileNotFoundError):
-                if not stat.S_ISREG(os.lstat(f"{path}{suffix}").st_mode):
-                    raise OSError(errno.EINVAL, "Not a regular file")
-        with open_database(path) as database:
-            if database.opened != path:
-                raise OSError(errno.EINVAL, "Not a regular file")
-            yield database

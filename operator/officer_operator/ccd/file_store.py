@@ -7,15 +7,17 @@ from functools import lru_cache
 from pathlib import PurePath
 from typing import Final
 
-from officer_operator.ccd.compressed import Decompressed
-from officer_operator.ccd.folder import Folder, Parts
 from officer_operator.ccd.source import Conversation, Source, Span, digest, is_session_id
 from officer_operator.transcript.decoder import LOOK_BACK, Block, Options
 from officer_operator.transcript.files import BLOCK_BYTES, blocks, identify_head
 from officer_operator.transcript.harness import Harness
+from officer_operator.transcript.hosts.compressed import Decompressed
+from officer_operator.transcript.hosts.folder import Folder, Parts
 
 _FINGERPRINT_BYTES: Final = 4096
 _SPAN_BYTES: Final = 128 << 10
+_KEPT_BYTES: Final = 2 << 20
+_MAX_UNPACKED_BYTES: Final = 4 << 30
 _CACHED_FILES: Final = 2048
 
 
@@ -87,7 +89,7 @@ class FileStore:
         self.patterns = [PurePath(pattern).parts for pattern in harness.sessions]
         self._harness = harness
         self._folder = folder
-        self._decompressed: Decompressed | None = None
+        self._decompressed: tuple[tuple[int, ...], Decompressed] | None = None
         self._session_id = lru_cache(_CACHED_FILES)(lambda path: harness.session_id(PurePath(*path)))
         self._span = lru_cache(_CACHED_FILES)(self._read_span)
 
@@ -112,9 +114,15 @@ class FileStore:
             if not _is_compressed(conversation.path):
                 yield FileSource(lambda count, offset: os.pread(descriptor, count, offset), status.st_size)
                 return
-            if not (self._decompressed and self._decompressed.is_of(status)):
-                self._decompressed = Decompressed(descriptor, status)
-            yield CompressedSource(self._decompressed.read_at, self._decompressed.size)
+            version = status.st_ino, status.st_size, status.st_mtime_ns
+            if self._decompressed is None or self._decompressed[0] != version:
+                file = os.fdopen(os.dup(descriptor), "rb")
+                content = Decompressed(
+                    file, conversation.path[-1], kept_bytes=_KEPT_BYTES, max_bytes=_MAX_UNPACKED_BYTES
+                )
+                self._decompressed = version, content
+            _, content = self._decompressed
+            yield CompressedSource(content.read_at, content.size)
 
     def _read_span(self, conversation: Conversation) -> Span | None:
         if _is_compressed(conversation.path):

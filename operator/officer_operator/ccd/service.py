@@ -8,7 +8,6 @@ from typing import Final, cast
 
 from officer_operator.ccd import plain
 from officer_operator.ccd.file_store import FileStore
-from officer_operator.ccd.folder import Folder
 from officer_operator.ccd.pager import Pager, Place
 from officer_operator.ccd.readers import Reader, Readers
 from officer_operator.ccd.replies import encode_within_limit
@@ -18,6 +17,7 @@ from officer_operator.ccd.succession import QUIET_SECONDS, Turn
 from officer_operator.ccd.tracker import Tracker
 from officer_operator.transcript.events import Line
 from officer_operator.transcript.harness import Harness
+from officer_operator.transcript.hosts.folder import Folder
 from officer_operator.wire.ccd import Page, Query
 
 SETTLE_SECONDS: Final = QUIET_SECONDS + 0.2

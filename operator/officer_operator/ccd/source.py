@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager
 from os import stat_result
 from typing import Final, NamedTuple, Protocol
 
-from officer_operator.ccd.folder import Parts
 from officer_operator.transcript.decoder import Block
+from officer_operator.transcript.hosts.folder import Parts
 
 _MAX_ID_CHARACTERS: Final = 128
 

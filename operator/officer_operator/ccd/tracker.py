@@ -8,7 +8,6 @@ import time
 from pathlib import PurePath
 from typing import Final
 
-from officer_operator.ccd.folder import Folder, Parts, leads_to
 from officer_operator.ccd.liveness import is_running
 from officer_operator.ccd.source import Conversation, Store
 from officer_operator.ccd.succession import Cli, Succession
@@ -16,6 +15,7 @@ from officer_operator.ccd.watch import shared_watcher
 from officer_operator.errors import OfficerError
 from officer_operator.transcript.decoder import parse
 from officer_operator.transcript.harness import Harness, Process
+from officer_operator.transcript.hosts.folder import Folder, Parts, leads_to
 
 MAX_FILES: Final = 1000
 """Only the files written last are kept track of."""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from officer_operator.ccd.folder import Parts
+from officer_operator.transcript.hosts.folder import Parts
 
 Listener = Callable[[Parts | None], None]
 """Gets the path that changed, or None if anything may have."""

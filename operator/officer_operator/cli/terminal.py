@@ -8,11 +8,12 @@ from typing import Final
 
 import click
 
+from officer_operator.transcript.controls import spelled_out
+
 _ESCAPE_SEQUENCE: Final = re.compile(
     r"\x1b\[[0-?]{0,64}[ -/]{0,8}[@-~]"  # colours and cursor movement
     r"|\x1b\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)"  # titles, links and the clipboard
 )
-_CONTROL: Final = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _RAW_CONTROL: Final = re.compile(rb"\xc2[\x80-\x9f]")
 _LINE_BREAK: Final = re.compile("\r\n?|[\u2028\u2029]")
 _COLOURS: Final = {
@@ -29,8 +30,7 @@ _INDENT: Final = "\n" + " " * (_TIME_WIDTH + _KIND_WIDTH + 2)
 
 def harmless(text: str) -> str:
     """Drops colour codes and spells out any other control character. Newlines and tabs stay."""
-    text = _LINE_BREAK.sub("\n", _ESCAPE_SEQUENCE.sub("", text))
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    return spelled_out(_LINE_BREAK.sub("\n", _ESCAPE_SEQUENCE.sub("", text)))
 
 
 def harmless_json(data: bytes) -> bytes:

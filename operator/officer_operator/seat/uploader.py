@@ -17,7 +17,6 @@ from officer_operator.seat import outgoing
 from officer_operator.seat.spool import Note, Progress, Seat, Spool
 from officer_operator.transcript.hosts.local import LocalHost
 from officer_operator.transcript.hosts.source import Source
-from officer_operator.transcript.view.cursor import Cursor
 from officer_operator.transcript.view.pages import Pager
 from officer_operator.wire.hq import Receipt
 from officer_operator.wire.seats import Activity, Entry, upload_path
@@ -102,10 +101,9 @@ class Uploader:
             fresh: list[Entry] = []
             more = False
             if pager:
-                start = str(Cursor.at(f"/{pager.opening.session}", 0, b""))
-                page = pager.after(cursor if cursor.split(".")[:2] == start.split(".")[:2] else start)
+                page = pager.after(cursor if pager.start.shares_session(cursor) else str(pager.start))
                 if page.reset:  # a replaced file is read whole, and HQ skips what it knows
-                    page = pager.after(start)
+                    page = pager.after(str(pager.start))
                 fresh = outgoing.entries(page.entries, self._redactor, datetime.now(UTC))
                 cursor, more = page.cursor, page.more
             for upload in outgoing.pages(socket.gethostname(), fresh, () if more else activities):

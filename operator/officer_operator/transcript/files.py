@@ -13,7 +13,7 @@ from officer_operator.transcript.events import Line
 from officer_operator.transcript.harness import Harness, Identity
 from officer_operator.transcript.harnesses import HARNESSES, detect, identify, objects
 
-BLOCK_BYTES: Final = 256 << 10
+BLOCK_BYTES: Final = 128 << 10
 
 _ZSTD_MAGIC: Final = b"\x28\xb5\x2f\xfd"
 _ZSTD_STEP_BYTES: Final = 1024  # which can grow 32,000-fold
@@ -157,7 +157,7 @@ def _recognise(path: Path, content: Iterator[Block]) -> tuple[Harness, Identity,
             return harness, identify_head(harness, chain(head.copy(), kept()), beside), chain(head, content)
         if sum(len(held.data) for held in head) > _MAX_HEAD_BYTES:
             break
-    raise OfficerError(f"{path} is not a transcript: {_why_not(head[0].data if head else None)}")
+    raise OfficerError(f"{path} is not a transcript: {why_not(head[0].data if head else None)}")
 
 
 def _is_database(path: Path) -> bool:
@@ -180,7 +180,8 @@ def _database_rows(path: Path, wanted: str, stack: ExitStack) -> Iterator[Block]
     return (row for entries in lists for row in database.rows(entries, 0, len(entries)))
 
 
-def _why_not(data: bytes | None) -> str:
+def why_not(data: bytes | None) -> str:
+    """Why a file that begins with this block's data is no transcript. None stands for no block."""
     if data is None or data.isspace():
         return "it is empty"
     if not data:

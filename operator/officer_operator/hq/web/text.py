@@ -7,10 +7,10 @@ from markupsafe import Markup, escape
 
 from officer_operator.hq.store.summary import ERROR_PREFIXES, MARKS, marks_of
 from officer_operator.hq.store.words import COLOUR
+from officer_operator.transcript.controls import spelled_out
 from officer_operator.wire.viewer import StoredEvent
 
 _ONE_LINE = 80
-_INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _REDACTION = re.compile(r"\[redacted:[\w.:/ -]{1,100}\]")
 _TYPEFACE = re.compile(
     r"(?P<samp>^```.*?(?:^```$|\Z)|^\|[^\n]*\|$)"  # a fenced block, or a table's row
@@ -34,10 +34,7 @@ class Shown(NamedTuple):
 
 def visible(text: str) -> str:
     """Without colour codes, and with control characters, which could hide or reorder text, spelled out."""
-    text = text.replace("\r\n", "\n")
-    if not _INVISIBLE.search(text):
-        return text
-    return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], COLOUR.sub("", text))
+    return spelled_out(COLOUR.sub("", text.replace("\r\n", "\n")))
 
 
 def take_apart(event: StoredEvent) -> Shown:

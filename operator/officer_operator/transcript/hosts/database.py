@@ -1,7 +1,6 @@
 """A session in OpenCode's database. It has no byte ranges, so it is read on this machine only."""
 
 import os
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,19 +8,23 @@ from typing import NamedTuple
 
 from officer_operator.errors import OfficerError
 from officer_operator.transcript.harnesses.opencode_database import Database, Session, open_database
-from officer_operator.transcript.hosts.host import Refused
-from officer_operator.transcript.hosts.local import LocalHost
+from officer_operator.transcript.hosts.folder import Folder
+from officer_operator.transcript.hosts.host import Missing, Refused, names
+from officer_operator.transcript.hosts.local import explained
 
 
 @contextmanager
 def open_inside(home: str, path: str) -> Iterator[Database]:
     """SQLite opens its files by name, so they are checked before, and what it opened is checked after."""
-    LocalHost().read(home, path, 0, 0)
-    whole = Path(home).resolve() / path
-    for suffix in ("-wal", "-shm", "-journal"):
-        with suppress(FileNotFoundError):
-            if not stat.S_ISREG(os.lstat(f"{whole}{suffix}").st_mode):
-                raise Refused(f"{whole}{suffix}")
+    # Not by opening them: to close a file drops the locks that this process's other connections have on it.
+    folder, whole = Folder(Path(home)), Path(home).resolve() / path
+    with explained(home, path):
+        folder.stat(names(path))
+    for beside in (f"{path}-wal", f"{path}-shm", f"{path}-journal"):
+        with suppress(Missing), explained(home, beside):
+            folder.stat(names(beside))
+    if not os.access(whole, os.R_OK):
+        raise OfficerError(f"{whole}: Permission denied")
     with open_database(whole) as database:
         if database.opened != whole:
             raise Refused(whole)

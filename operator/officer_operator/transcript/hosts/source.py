@@ -2,18 +2,16 @@
 
 import io
 import posixpath
-from collections import deque
-from collections.abc import Iterator
 from typing import Final
 
 from officer_operator.errors import OfficerError
+from officer_operator.transcript.hosts.compressed import Decompressed, unpack
 from officer_operator.transcript.hosts.host import READ_CAP, Chunk, Host, first_byte
 
 HEAD_BYTES: Final = 64 << 10
 MAX_PACKED_BYTES: Final = 64 << 20
 MAX_UNPACKED_BYTES: Final = 2 << 30
 
-_PIECE_BYTES: Final = 1 << 20
 _PACKED_HEAD_BYTES: Final = 256 << 10  # a zstd block is at most 128 KiB
 
 
@@ -44,60 +42,29 @@ class Source:
 
 
 class Compressed(Source):
-    """zstd cannot seek, so a read unpacks from the start and keeps only its range."""
+    """Holds the packed file in memory, since it may be on another machine."""
 
     def __init__(self, host: Host, home: str, path: str) -> None:
         super().__init__(host, home, path)
-        self._version: Chunk | None = None
-        self._packed = b""
-        self._size = 0
-        self._ending = b""
+        self._loaded: tuple[Chunk, Decompressed] | None = None
 
     def head(self) -> bytes:
-        return next(self._unpack(super().read(0, _PACKED_HEAD_BYTES).data, HEAD_BYTES), b"")
+        return next(unpack(io.BytesIO(super().read(0, _PACKED_HEAD_BYTES).data), str(self), HEAD_BYTES), b"")
 
     def read(self, start: int, length: int) -> Chunk:
         version = super().read(0, 0)
-        if version != self._version:
-            self._load(version)
-        start = first_byte(start, self._size)
-        length = min(length, READ_CAP)
-        into_ending = start - (self._size - len(self._ending))
-        data = self._ending[into_ending:][:length] if into_ending >= 0 else self._seek(start, length)
-        return version._replace(start=start, data=data, size=self._size)
+        if self._loaded is None or self._loaded[0] != version:
+            self._loaded = version, self._load(version.size)
+        _, content = self._loaded
+        start = first_byte(start, content.size)
+        data = content.read_at(min(length, READ_CAP), start)
+        return version._replace(start=start, data=data, size=content.size)
 
-    def _load(self, version: Chunk) -> None:
-        if version.size > MAX_PACKED_BYTES:
+    def _load(self, size: int) -> Decompressed:
+        if size > MAX_PACKED_BYTES:
             raise OfficerError(f"{self} is compressed and over {MAX_PACKED_BYTES >> 20} MiB: unpack it first")
-        offsets = range(0, version.size, READ_CAP)
-        packed = b"".join([Source.read(self, offset, READ_CAP).data for offset in offsets])
-        size = 0
-        ending: deque[bytes] = deque(maxlen=READ_CAP // _PIECE_BYTES + 1)
-        for piece in self._unpack(packed):
-            ending.append(piece)
-            if (size := size + len(piece)) > MAX_UNPACKED_BYTES:
-                raise OfficerError(f"{self} unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB")
-        self._version, self._packed, self._size, self._ending = version, packed, size, b"".join(ending)
-
-    def _seek(self, start: int, length: int) -> bytes:
-        wanted = []
-        position = 0
-        for piece in self._unpack(self._packed):
-            if position >= start + length:
-                break
-            wanted.append(piece[max(0, start - position) : start + length - position])
-            position += len(piece)
-        return b"".join(wanted)
-
-    def _unpack(self, packed: bytes, piece_bytes: int = _PIECE_BYTES) -> Iterator[bytes]:
-        import zstandard
-
-        reader = zstandard.ZstdDecompressor().stream_reader(io.BytesIO(packed), read_across_frames=True)
-        try:
-            while piece := reader.read(piece_bytes):
-                yield piece
-        except zstandard.ZstdError:
-            raise OfficerError(f"{self}: its zstd compression is damaged") from None
+        packed = b"".join([Source.read(self, offset, READ_CAP).data for offset in range(0, size, READ_CAP)])
+        return Decompressed(io.BytesIO(packed), str(self), kept_bytes=READ_CAP, max_bytes=MAX_UNPACKED_BYTES)
 
 
 def open_source(host: Host, home: str, path: str) -> Source:

@@ -1,13 +1,14 @@
 """Finds a Codex thread's direct children: separate rollouts whose headers name it as their parent."""
 
 import heapq
+from pathlib import Path
 from typing import Final, NamedTuple
 
 from officer_operator.errors import OfficerError
 from officer_operator.transcript import build
 from officer_operator.transcript.decoder import parse
 from officer_operator.transcript.harnesses import HARNESSES
-from officer_operator.transcript.hosts.local import walk
+from officer_operator.transcript.hosts.folder import Folder
 from officer_operator.transcript.hosts.source import HEAD_BYTES, Source, open_source
 from officer_operator.transcript.subagents.roster import MAX_CHILDREN, label
 
@@ -59,10 +60,10 @@ class Headers:
         """The newest direct children in the parent's own home, by path, oldest first."""
         depth = parent.path.count("/")
         at_home = parent.path.startswith(("sessions/", "archived_sessions/"))
+        globs = _IN_A_HOME if at_home else ("*/" * depth + _ROLLOUT,)
         rollouts = (
-            (entry.name.removesuffix(".zst"), entry.name.endswith(".jsonl"), path, entry.inode())
-            for glob in (_IN_A_HOME if at_home else ("*/" * depth + _ROLLOUT,))
-            for path, entry in walk(parent.home, glob)
+            (entry.name.removesuffix(".zst"), entry.name.endswith(".jsonl"), "/".join(parts), entry.inode())
+            for parts, entry in Folder(Path(parent.home)).entries([tuple(glob.split("/")) for glob in globs])
             if entry.name.endswith((".jsonl", ".jsonl.zst"))
         )
         known: dict[tuple[str, str, int], Header] = {}

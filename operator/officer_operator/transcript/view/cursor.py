@@ -35,6 +35,11 @@ class Cursor(NamedTuple):
             raise OfficerError("that cursor belongs to another session")
         return cls(found[1], int(found[2]), int(found[3]), found[4])
 
+    def shares_session(self, text: str) -> bool:
+        """Whether `text` is a cursor in the same session."""
+        found = _FORMAT.fullmatch(text.strip())
+        return found is not None and found[1] == self.session
+
     def follows(self, data: bytes) -> bool:
         """Whether these are still the bytes before the offset."""
         return _digest(data[len(data) - self.span :]) == self.content

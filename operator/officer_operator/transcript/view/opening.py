@@ -4,8 +4,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from officer_operator.errors import OfficerError
+from officer_operator.transcript.files import why_not
 from officer_operator.transcript.harness import Harness
-from officer_operator.transcript.harnesses import HARNESSES, detect
+from officer_operator.transcript.harnesses import detect
 from officer_operator.transcript.hosts.host import READ_CAP
 from officer_operator.transcript.hosts.source import Source
 
@@ -24,13 +25,10 @@ def read_opening(source: Source, known: Opening | None = None) -> Opening:
     """
     head = source.first_lines()
     first_line = head[: head.find(b"\n") + 1]
-    harness = (
-        detect(head) or (known and known.harness) or detect(head := source.read(-READ_CAP, READ_CAP).data)
-    )
+    harness = detect(head) or (known and known.harness) or detect(source.read(-READ_CAP, READ_CAP).data)
     if harness is None and source.is_database():
         raise OfficerError(f"{source} is a database: name one of its sessions by id")
     if harness is None:
-        cause = f"it has no record of a known harness ({', '.join(HARNESSES)})" if head else "it is empty"
-        raise OfficerError(f"{source} is not a transcript: {cause}")
+        raise OfficerError(f"{source} is not a transcript: {why_not(head or source.head() or None)}")
     path = PurePosixPath(str(source))
     return Opening(harness, harness.session_id(path) or path.stem, first_line)

@@ -44,6 +44,11 @@ class Pager:
         self._window: Window | None = None
         self._settled: tuple[str, Chunk] | None = None
 
+    @property
+    def start(self) -> Cursor:
+        """Before the session's first line."""
+        return Cursor.at(self._name, 0, b"")
+
     def tail(self, limit: int = MAX_ENTRIES) -> Page:
         limit = min(limit, MAX_ENTRIES)
         for width in TAIL_WIDTHS:

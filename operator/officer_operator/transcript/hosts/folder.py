@@ -11,6 +11,8 @@ from typing import Final
 
 Parts = tuple[str, ...]
 """A path below the root."""
+Entries = Iterator[tuple[Parts, os.DirEntry[str]]]
+Entering = Callable[[Parts, int], None] | None
 
 # Opening a FIFO would wait for a writer.
 _FLAGS: Final = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
@@ -51,26 +53,31 @@ class Folder:
             return _regular(os.lstat(parts[-1], dir_fd=parent))
 
     def find(
-        self, patterns: list[Parts], entering: Callable[[Parts, int], None]
+        self, patterns: list[Parts], entering: Entering = None
     ) -> Iterator[tuple[Parts, os.stat_result]]:
         """The regular files that match. `entering` hears of each folder before it is listed."""
+        for parts, entry in self.entries(patterns, entering):
+            with suppress(OSError):
+                yield parts, entry.stat(follow_symlinks=False)
 
-        def walk(
-            path: str | Path, parent: int | None, parts: Parts
-        ) -> Iterator[tuple[Parts, os.stat_result]]:
+    def entries(self, patterns: list[Parts], entering: Entering = None) -> Entries:
+        """As `find`, without the cost of a status."""
+
+        def walk(path: str | Path, parent: int | None, parts: Parts) -> Entries:
             try:
                 descriptor = self._open(path, _FOLDER_FLAGS if parts else _ROOT_FLAGS, parent)
             except OSError:
                 return
             try:
-                entering(parts, descriptor)
+                if entering:
+                    entering(parts, descriptor)
                 rests = [pattern[len(parts) :] for pattern in patterns if leads_to(parts, pattern)]
                 with suppress(OSError), os.scandir(descriptor) as entries:
                     for entry in entries:
                         depths = [len(rest) for rest in rests if rest and fnmatchcase(entry.name, rest[0])]
                         with suppress(OSError):
                             if 1 in depths and entry.is_file(follow_symlinks=False):
-                                yield (*parts, entry.name), entry.stat(follow_symlinks=False)
+                                yield (*parts, entry.name), entry
                             elif max(depths, default=0) > 1 and entry.is_dir(follow_symlinks=False):
                                 yield from walk(entry.name, descriptor, (*parts, entry.name))
             finally:
@@ -82,8 +89,8 @@ class Folder:
     def _parent(self, parts: Parts) -> Iterator[int]:
         descriptor = self._open(self.root, _ROOT_FLAGS, None)
         try:
-            for name in parts[:-1]:
-                descriptor, above = self._open(name, _FOLDER_FLAGS, descriptor), descriptor
+            for name in parts[:-1]:  # with O_DIRECTORY, a symlink would pass for a missing folder
+                descriptor, above = self._open(name, _FLAGS, descriptor), descriptor
                 os.close(above)
             yield descriptor
         finally:
