@@ -99,6 +99,12 @@ def test_an_invalid_manifest_is_refused_with_its_cause(plane, kind, changes, cau
     assert cause in " ".join(problems(invalid.value))
 
 
+@pytest.mark.parametrize("host", ["10.0.0.300", "[1.2]", "hq..example.com"])
+def test_a_host_that_no_client_could_parse_is_an_invalid_spec(host):
+    with pytest.raises(ValidationError, match="neither a DNS name nor an IP address"):
+        OfficerSpec.model_validate(merged(OFFICER, {"hq": {"url": f"http://{host}/api/v1"}}))
+
+
 def test_defaults_are_safe_and_an_untouched_object_does_not_look_ready(plane):
     officer = apply(plane, "Officer", {"transcript": {"enabled": None}}, "--dry-run=server")
     assert officer["spec"]["transcript"] == {

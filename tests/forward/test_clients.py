@@ -29,6 +29,7 @@ def endless():
 REPLIES = {
     "not HTTP": lambda: [b"private words\r\n\r\n"],
     "cut short": lambda: [b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nprivate"],
+    "Latin-1 reason": lambda: [b"HTTP/1.1 500 priv\xe9\r\nContent-Length: 0\r\n\r\n"],
     "not JSON": lambda: ok(b"<html>private</html>"),
     "bad UTF-8": lambda: ok(b'{"session": "private\xff", "next": 0, "lines": []}'),
     "wrong shape": lambda: ok(b'{"stored": "private", "next": "private"}'),

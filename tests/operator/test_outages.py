@@ -46,6 +46,24 @@ def test_while_the_watch_is_broken_new_lines_wait(world, relay, fault):
     assert world.hq.texts(1) == for_first
 
 
+def test_a_completion_that_is_seen_late_still_ends_the_window_when_it_happened(world, relay):
+    world.officer()
+    agent = world.agent(ccd="plain")
+    claim = world.claim(1, agent)
+    world.expect(1, inside := agent.say("first"))
+    relay.cut()
+    watch_broken(relay.operator)
+    inside += agent.say("last")
+    claim.patch(state="Completed")
+    later = now() + 2000
+    agent.say("after completion", at=later)
+    eventually(lambda: now() > later)
+    relay.mend()
+
+    claim.wait_for("Finished")
+    assert world.hq.texts(1) == inside
+
+
 def test_a_lease_that_could_not_be_renewed_during_an_api_outage_survives_it(world, relay):
     world.officer()
     agent = world.agent(ccd="plain")

@@ -277,3 +277,48 @@ def test_an_operator_that_lacks_a_grant_and_then_a_right(stage, world, plane, op
     assert world.hq.texts(1) == []
     world.api.call("PATCH", role.path, {"rules": [*rules, rule("", "secrets")]})
     stage.resumes()
+
+
+def test_a_claim_waits_only_for_an_earlier_one_that_is_moving(stage, world):
+    world.officer()
+    unlabelled = world.agent("unlabelled", ccd="plain", labels={names.OFFICER_LABEL: None})
+    stuck = world.claim(1, unlabelled, state="Completed")
+    stage.shows("NoPods", stuck)
+    first = world.agent("first", ccd="plain")
+    world.claim(1, first)
+    world.expect(1, first.say("first"))
+
+    slow = threading.Event()
+    world.cleanup.callback(slow.set)
+    world.hq.intercept = lambda batch, store: (store(), slow.wait())[0]
+    stage.said += ["first", *first.say("tail")]
+    world.expect(1, stage.said)
+    stage.agent = world.agent(ccd="plain")
+    stage.claim = world.claim(1, stage.agent, at_hq=False)
+    stage.say()
+    stage.shows("WaitingForEarlierClaim")
+    world.hq.intercept = lambda batch, store: store()
+    world.hq.claim(1, stage.agent.name)
+    slow.set()
+    stage.resumes()
+
+
+def test_a_generated_claim_that_the_api_server_refuses(stage, world, plane, operator):
+    rules = [
+        rule(names.GROUP, "officers", "officers/status"),
+        rule("coordination.k8s.io", "*"),
+        rule("", "*"),
+    ]
+    kubeconfig, role = account(
+        world, plane, *rules, rule(names.GROUP, "claimeditems") | {"verbs": ["list", "watch"]}
+    )
+    operator.terminate()
+    limited = Operator(kubeconfig, world.folder / "operator.log", "-n", world.namespace)
+    world.cleanup.callback(limited.terminate)
+    officer, agent = world.officer(claims="PerPod"), world.agent(ccd="plain")
+    world.hq.claim(agent.name, agent.name)
+    said = agent.say("work")
+
+    assert "cannot create" in stage.shows("ApiRefused", officer, "Forwarding")
+    world.api.call("PATCH", role.path, {"rules": [*rules, rule(names.GROUP, "*")]})
+    world.expect(agent.name, said)

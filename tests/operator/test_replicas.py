@@ -64,3 +64,28 @@ def test_scaling_restarts_a_kill_and_a_freeze_lose_and_repeat_nothing(world, pla
         claim.wait_for("Finished")
         assert (world.hq.texts(name), claim.status["events"]["posted"]) == (texts, len(texts))
     assert not [replica for replica in replicas if '"level": "error"' in replica.log]
+
+
+def test_a_replica_that_holds_the_only_copy_of_a_tail_keeps_its_claim(world, plane, operator):
+    operator.terminate()
+    first = Operator(plane.kubeconfig, world.folder / "first.log", "-n", world.namespace)
+    world.cleanup.callback(first.kill)
+    world.officer()
+    agents = [world.agent(f"agent-{number}", ccd="plain") for number in range(8)]
+    claims = [world.claim(agent.name, agent) for agent in agents]
+    for agent in agents:
+        world.expect(agent.name, agent.say("first"))
+    world.hq.stop()
+    for agent in agents:
+        agent.say("tail")
+    eventually(lambda: first.metric("muster_officer_pending_events") == len(agents))
+    for agent, claim in zip(agents, claims, strict=True):
+        agent.pod.patch_status({"phase": "Succeeded"})
+        eventually(lambda claim=claim: claim.status["phase"] == "Draining")
+
+    second = Operator(plane.kubeconfig, world.folder / "second.log", "-n", world.namespace)
+    world.cleanup.callback(second.kill)
+    eventually(lambda: first.metric("muster_officer_replicas") == 2)
+    world.hq.start()
+    for agent in agents:
+        world.expect(agent.name, ["first", "tail"])

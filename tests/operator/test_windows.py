@@ -203,3 +203,23 @@ def test_a_pod_that_takes_over_an_instance_name_goes_on_with_the_claim(world):
     new = world.agent("agent-def", labels={"instance": "agent"})
     world.expect(1, expected + new.say("new pod"))
     assert claim.finish()["pod"] == "agent-def"
+
+
+def test_an_earlier_jobs_finished_pod_does_not_end_a_new_claim(world):
+    world.officer(instances={"nameLabel": "instance"})
+    earlier = world.agent("job-1", ccd=None, labels={"instance": "worker"})
+    earlier.pod.patch_status({"phase": "Succeeded"})
+    claim = world.claim(1, "worker")
+    claim.wait_for("NoPods")
+
+    world.expect(1, world.agent("job-2", ccd="plain", labels={"instance": "worker"}).say("work"))
+
+
+def test_odd_times_neither_hold_a_claim_open_nor_break_it(world):
+    world.officer()
+    agent = world.agent(ccd="plain")
+    claim = world.claim(1, agent, claimedAt="0001-01-01T00:00:00Z")
+    world.expect(1, agent.say("from a clock that is ahead", at=now() + 3_600_000))
+    agent.pod.patch_status({"phase": "Succeeded"})
+
+    claim.wait_for("Finished")

@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, Field, PlainValidator, WithJsonSchema
 from officer_operator.api.base import Metadata, Model, Name, Namespace, Rule, Spec, Status
 
 Phase = Literal["Pending", "Forwarding", "Draining", "Finished", "Stopped"]
+FINAL_PHASES: tuple[Phase, ...] = ("Finished", "Stopped")
 
 _SEGMENT = "[-A-Za-z0-9._~:@+=,]{1,253}"
 _SEGMENT_MESSAGE = (
@@ -127,7 +128,7 @@ class ClaimedItemStatus(Status):
 
     @property
     def is_final(self) -> bool:
-        return self.phase in ("Finished", "Stopped")
+        return self.phase in FINAL_PHASES
 
 
 class ClaimedItem(Model):

@@ -1,9 +1,12 @@
 """The Officer resource: an agent role, its pods, and where their transcripts go."""
 
+import ipaddress
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, AwareDatetime, Field, WithJsonSchema
+from pydantic import AfterValidator, AwareDatetime, Field, WithJsonSchema, field_validator
 
 from officer_operator.api.base import Metadata, Model, Rule, Spec, Status, matches
 from officer_operator.api.base import Name as ObjectName
@@ -64,6 +67,19 @@ class Hq(Spec):
     """The officer's token at HQ."""
     ca_secret_ref: CaRef | None = None
     """The certificate authority to trust for HQ, in place of the public ones."""
+
+    @field_validator("url")
+    @classmethod
+    def _has_a_host(cls, url: str) -> str:
+        """More than the API server's pattern can tell."""
+        try:
+            host = urlsplit(url).hostname or ""
+            host.encode("idna")
+            if ":" in host or re.fullmatch(r"\d+(\.\d+){3}", host):
+                ipaddress.ip_address(host)
+        except ValueError:
+            raise ValueError("its host is neither a DNS name nor an IP address") from None
+        return url
 
     rules = (
         matches(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from officer_operator.api.claimed_item import FINAL_PHASES
 from officer_operator.check.findings import Manifest
 from officer_operator.kube.cluster import Cluster, KubeError
 from officer_operator.kube.resources import CLAIMED_ITEMS, CONFIG_MAPS, OFFICERS, PODS, Object, Resource
@@ -37,7 +38,7 @@ async def read_in_force(cluster: Cluster, namespaces: Sequence[str]) -> list[Man
 
 
 def _is_out_of_force(manifest: Manifest) -> bool:
-    return manifest.get("status", "phase") in ("Finished", "Stopped") or any(
+    return manifest.get("status", "phase") in FINAL_PHASES or any(
         condition["reason"] == "InvalidSpec"
         and manifest.get("status", "observedGeneration") == manifest.get("metadata", "generation")
         for condition in manifest.get("status", "conditions") or ()

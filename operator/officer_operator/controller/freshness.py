@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Final
 
 from officer_operator.kube.resources import Resource
@@ -26,6 +26,7 @@ class Freshness:
         """Set for good once every kind has been listed."""
         self.recovered_at = float("-inf")
         """When the last outage ended."""
+        self.on_silence: Callable[[], None] = lambda: None
         self._closed = set(streams)
         self._unseen: set[str] = set()
         self._trusted = asyncio.Event()
@@ -92,6 +93,8 @@ class Freshness:
             if self._trusted.is_set():
                 self._broken_at = self._heard_at if self._silent else time.monotonic()
                 self._trusted.clear()
+                if self._silent:
+                    self.on_silence()
             if self._reopening:
                 self._reopening.cancel()
                 self._reopening = None

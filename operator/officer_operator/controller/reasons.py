@@ -24,6 +24,7 @@ OUTLOOKS = {
         (
             "Starting",
             "Draining",
+            "WaitingForEarlierClaim",
             "Suspended",
             "OfficerNotFound",
             "NoPods",
@@ -41,6 +42,7 @@ OUTLOOKS = {
         (
             "InvalidSpec",
             "InvalidItem",
+            "ApiRefused",
             "Disabled",
             "NamespaceNotAllowed",
             "AmbiguousInstance",
@@ -55,6 +57,8 @@ OUTLOOKS = {
         Outlook.STUCK,
     ),
 }
+PASSING = ("Starting", "Draining")
+"""Every claim goes through these, so they are no news."""
 
 
 class Verdict(NamedTuple):

@@ -12,7 +12,7 @@ from officer_operator.api.claimed_item import ClaimedItemSpec, ClaimedItemStatus
 from officer_operator.api.officer import Officer, OfficerSpec, OfficerStatus
 from officer_operator.api.pods import Pod
 from officer_operator.forward.checkpoint import VERSION
-from officer_operator.forward.window import Tenure, Window
+from officer_operator.forward.window import SLACK, Tenure, Window
 from officer_operator.kube.resources import Object
 from officer_operator.rollout import spec_faults
 
@@ -25,7 +25,8 @@ _WATCH_LAG: Final = 500
 
 
 def milliseconds(moment: datetime) -> int:
-    return round(moment.timestamp() * 1000)
+    """No earlier than just after 1970: Go writes a time that was never set as the year 1."""
+    return max(round(moment.timestamp() * 1000), 2 * SLACK)
 
 
 @dataclass(slots=True)
@@ -131,6 +132,11 @@ class ClaimRecord:
         return names.MIRRORED_ANNOTATION in self.metadata.annotations
 
     @property
+    def saved_by(self) -> str | None:
+        """The replica that last saved the checkpoint."""
+        return (self.status.checkpoint or {}).get("replica")
+
+    @property
     def claimed(self) -> int:
         moment = self.spec.claimed_at or self.metadata.creation_timestamp
         assert moment
@@ -191,7 +197,7 @@ def _ended(spec: ClaimedItemSpec, body: Object, now: int, before: ClaimRecord | 
     if spec.state == "Claimed":
         return None
     changed = _state_changed(body)
-    return now if before or changed is None else min(now, changed + _ROUNDING)
+    return now if changed is None or _was_just_rounded(changed, now) else min(now, changed + _ROUNDING)
 
 
 def _state_changed(body: Object) -> int | None:

@@ -41,20 +41,20 @@ class Replicas:
         """The Leases that are being renewed, oldest first."""
         self.listeners: list[Callable[[], None]] = []
         self._cluster, self._freshness, self._identity = cluster, freshness, settings.identity
-        self._namespace = settings.lease_namespace or cluster.namespace
+        self.namespace = settings.lease_namespace or cluster.namespace
         # Installations that watch different namespaces must not share work.
         self._group = _digest(*sorted(settings.namespaces))
-        self._name = f"officer-operator-{_digest(self._group, settings.identity)}"
+        self.name = f"officer-operator-{_digest(self._group, settings.identity)}"
         self._uid: str | None = None
         self._renewals: dict[str, tuple[str, float]] = {}
         self._complaint = ""
 
     @property
     def leading(self) -> bool:
-        return self.members[:1] == [self._name]
+        return self.members[:1] == [self.name]
 
     def owns(self, key: tuple[str, str]) -> bool:
-        return self.members == [self._name] or (bool(self.members) and owner(self.members, key) == self._name)
+        return self.members == [self.name] or (bool(self.members) and owner(self.members, key) == self.name)
 
     async def run(self) -> None:
         await self._freshness.synced.wait()
@@ -63,7 +63,7 @@ class Replicas:
                 async with asyncio.timeout(LEASE_SECONDS):
                     await self._renew()
                     leases = await self._cluster.list(
-                        LEASES, self._namespace, f"{names.REPLICAS_LABEL}={self._group}"
+                        LEASES, self.namespace, f"{names.REPLICAS_LABEL}={self._group}"
                     )
                     self._freshness.heard_from_api_server()
                     self._set_members(await self._living(leases))
@@ -74,14 +74,14 @@ class Replicas:
                 if 400 <= error.status < 500:
                     self._freshness.heard_from_api_server()
                 if error.status in (403, 404):  # better to overlap with another replica than to do nothing
-                    self._set_members([self._name])
+                    self._set_members([self.name])
             await asyncio.sleep(RENEW_SECONDS)
 
     async def resign(self) -> None:
         """Lets the others take over without waiting for the Lease to lapse."""
         if self._uid:
             with suppress(KubeError):
-                await self._cluster.delete(LEASES, self._namespace, self._name, self._uid)
+                await self._cluster.delete(LEASES, self.namespace, self.name, self._uid)
 
     async def _renew(self) -> None:
         spec = {
@@ -90,13 +90,13 @@ class Replicas:
             "renewTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
         }
         try:
-            lease = await self._cluster.patch(LEASES, self._namespace, self._name, {"spec": spec})
+            lease = await self._cluster.patch(LEASES, self.namespace, self.name, {"spec": spec})
         except KubeError as error:
             if error.status != 404:
                 raise
             metadata = {
-                "name": self._name,
-                "namespace": self._namespace,
+                "name": self.name,
+                "namespace": self.namespace,
                 "labels": {names.REPLICAS_LABEL: self._group},
             }
             lease = await self._cluster.create(LEASES, {"metadata": metadata, "spec": spec})
@@ -114,10 +114,10 @@ class Replicas:
             else:
                 seen = self._renewals[name][1] if self._renewals[name][0] == renewed else now
             renewals[name] = renewed, seen
-            if name == self._name or now - seen < LEASE_SECONDS:
+            if name == self.name or now - seen < LEASE_SECONDS:
                 living.append(name)
             elif self.leading and name in self._renewals and now - seen > _ABANDONED_SECONDS:
-                await self._cluster.delete(LEASES, self._namespace, name, lease["metadata"]["uid"])
+                await self._cluster.delete(LEASES, self.namespace, name, lease["metadata"]["uid"])
         self._renewals = renewals
         return living
 

@@ -38,6 +38,7 @@ class Watches:
         self._streams = {kind.path(scope): (kind, scope) for kind, scope in streams(namespaces)}
         self._listed: dict[Stream, set[str]] = {}
         self._open: dict[Stream, aiohttp.ClientResponse] = {}
+        freshness.on_silence = self._hang_up
 
     async def run(self, stop: asyncio.Event, drain: Callable[[], Awaitable[None]]) -> None:
         """Returns, after `drain`, on `stop`, SIGTERM or SIGINT. Raises if a watch dies."""
@@ -125,6 +126,11 @@ class Watches:
             self._open[stream] = response
             self._freshness.watch_opened(stream)
             response.connection.add_callback(closed)
+
+    def _hang_up(self) -> None:
+        """When the API server answers again, that says nothing of the watches' old connections."""
+        for response in list(self._open.values()):
+            response.close()
 
     def _listing(self, stream: Stream, body: bytes, first: bool) -> None:
         page = msgspec.json.decode(body, type=_Listing)

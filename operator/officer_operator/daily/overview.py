@@ -7,13 +7,13 @@ from typing import Final
 from msgspec import Struct
 
 from officer_operator.api.base import Condition
+from officer_operator.controller.reasons import PASSING
 from officer_operator.controller.records import ClaimRecord, Key, OfficerRecord
 from officer_operator.daily import presence
 from officer_operator.daily.inventory import Instances, is_open
 
 _UNNOTICED_AFTER: Final = timedelta(seconds=10)
 _COUNTS_AGE: Final = 15
-_PASSING: Final = ("Starting", "Draining")
 
 
 class _Row(Struct, rename="camel"):
@@ -159,4 +159,4 @@ def _notices(record: OfficerRecord | ClaimRecord, now: datetime, attended: bool)
 def _needs_saying(condition: Condition) -> bool:
     if condition.type == "PossiblyIncomplete" or condition.reason == "NoTranscript":
         return True
-    return condition.status == "False" and condition.reason not in _PASSING
+    return condition.status == "False" and condition.reason not in PASSING

@@ -67,7 +67,13 @@ async def exchange(pool: AiohttpTransport, request: httpx.Request, seconds: floa
                 await response.aclose()
     except TimeoutError:
         raise NoAnswer(f"no answer within {seconds:.0f} s") from None
-    except (httpx.HTTPError, aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+    except (
+        httpx.HTTPError,
+        aiohttp.ClientError,
+        aiohttp.http.HttpProcessingError,
+        OSError,
+        ValueError,
+    ) as error:
         raise NoAnswer(type(error.__cause__ or error).__name__) from None
     waits = response.status_code >= 400
     return Answer(

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from officer_operator.api.claimed_item import FINAL_PHASES
 from officer_operator.errors import OfficerError
 from officer_operator.kube.cluster import Cluster
 from officer_operator.kube.resources import CLAIMED_ITEMS, OFFICERS, Object
@@ -17,7 +18,7 @@ class Located(NamedTuple):
     @property
     def over(self) -> bool:
         phases = {claim.get("status", {}).get("phase") for claim in self.claims}
-        return bool(phases) and phases <= {"Finished", "Stopped"}
+        return bool(phases) and phases <= set(FINAL_PHASES)
 
 
 async def locate(cluster: Cluster, namespace: str, item: str, officer: str | None) -> Located:

@@ -71,7 +71,7 @@ class Fleet:
         if (worker := self._workers.get(new.uid)) and worker.store.wrote(new):
             affected = [claim for claim in affected if claim is not new]
         self._notify(affected)
-        self._start_if_due(new.uid)
+        self._hand_over_or_start(new.uid)
 
     def _forget_if_deleted(self, uid: str) -> None:
         """A restore of etcd can bring a deleted claim back."""
@@ -88,9 +88,12 @@ class Fleet:
 
     def _share_changed(self) -> None:
         for uid in self._cache.claims.rows:
-            if (worker := self._workers.get(uid)) and not self._owned(uid) and not worker.is_last_reader:
-                worker.leave()
-            self._start_if_due(uid)
+            self._hand_over_or_start(uid)
+
+    def _hand_over_or_start(self, uid: str) -> None:
+        if (worker := self._workers.get(uid)) and not self._owned(uid) and not worker.is_last_reader:
+            worker.leave()
+        self._start_if_due(uid)
 
     def _notify(self, claims: Iterable[ClaimRecord]) -> None:
         for uid in {claim.uid for claim in claims} & self._workers.keys():
@@ -101,8 +104,14 @@ class Fleet:
                 self._tasks[uid].cancel()
 
     def _owned(self, uid: str) -> bool:
-        claim = self._cache.claims.rows.get(uid)
-        return claim is not None and self._context.replicas.owns(claim.instance)
+        claim, replicas = self._cache.claims.rows.get(uid), self._context.replicas
+        if not claim:
+            return False
+        if claim.status.events.pending and claim.saved_by in replicas.members:
+            pods = self._cache.pods_named((claim.instance[0], claim.status.pod or ""), None)
+            if all(pod.finished or pod.deleting for pod in pods):
+                return claim.saved_by == replicas.name  # its buffer may be the only copy
+        return replicas.owns(claim.instance)
 
     def _needs_work(self, uid: str) -> bool:
         claim = self._cache.claims.rows.get(uid)
@@ -145,4 +154,6 @@ class Fleet:
         generation = claim.metadata.generation
         conditions = stamped(claim.status.conditions, claim.status.conditions, generation, datetime.now(UTC))
         update = {"observed_generation": generation, "conditions": conditions}
-        await StatusStore(self._context.cluster, claim).write(claim.status.model_copy(update=update))
+        await StatusStore(self._context.cluster, claim, self._context.replicas.name).write(
+            claim.status.model_copy(update=update)
+        )

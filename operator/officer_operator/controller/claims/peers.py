@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from officer_operator.api.pods import Pod
 from officer_operator.controller.cache import Cache
+from officer_operator.controller.reasons import PASSING
 from officer_operator.controller.records import ClaimRecord
 from officer_operator.forward.checkpoint import Checkpoint
 from officer_operator.forward.steps import Predecessor
 
-_MOVING = (None, "Starting", "Forwarding", "Draining", "HQUnreachable")
+_MOVING = (None, *PASSING, "Forwarding", "HQUnreachable", "WaitingForEarlierClaim")
 
 
 class Peers(NamedTuple):

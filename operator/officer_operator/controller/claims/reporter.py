@@ -4,18 +4,30 @@ import time
 from datetime import UTC, datetime
 from typing import Final
 
-from officer_operator.api.claimed_item import ClaimedItemStatus, EventCounts, Phase, WindowStatus
+from officer_operator.api.claimed_item import (
+    FINAL_PHASES,
+    ClaimedItemStatus,
+    EventCounts,
+    Phase,
+    WindowStatus,
+)
 from officer_operator.controller import metrics
 from officer_operator.controller.claims import explain
 from officer_operator.controller.claims.steering import Steering
 from officer_operator.controller.claims.store import StatusStore
 from officer_operator.controller.context import Context
-from officer_operator.controller.reasons import Outlook, Verdict, stamped
+from officer_operator.controller.reasons import PASSING, Outlook, Verdict, stamped
 from officer_operator.forward.render import moment
 from officer_operator.kube.resources import CLAIMED_ITEMS
 
 SAVE_EVERY: Final = 15.0
-_MOMENTARY: Final = {"Starting": 1.0, "Draining": 0.5, "CcdUnreachable": 3.0, "HQUnreachable": 3.0}
+_MOMENTARY: Final = {
+    "Starting": 1.0,
+    "Draining": 0.5,
+    "CcdUnreachable": 3.0,
+    "HQUnreachable": 3.0,
+    "WaitingForEarlierClaim": 3.0,
+}
 """A reason that often passes at once is shown only after so many seconds."""
 
 
@@ -70,7 +82,10 @@ class Reporter:
         steering, stored = self._steering, self._store.stored
         forwarder, generation = steering.forwarder, steering.claim.metadata.generation
         checkpoint, window = forwarder.checkpoint, forwarder.reader.window
-        final = phase in ("Finished", "Stopped")
+        bounds = WindowStatus(
+            opens_at=moment(window.opens), closes_at=moment(window.closes) if window.closes else None
+        )
+        final = phase in FINAL_PHASES
         conditions = verdict.kstatus()
         if doubt := explain.doubt(checkpoint):
             conditions.append(doubt.condition("PossiblyIncomplete", True))
@@ -79,9 +94,7 @@ class Reporter:
             conditions=stamped(conditions, stored.conditions, generation, _time(now)),
             phase=phase,
             pod=steering.pod.name if steering.pod else stored.pod,
-            window=WindowStatus(
-                opens_at=moment(window.opens), closes_at=moment(window.closes) if window.closes else None
-            ),
+            window=stored.window if steering.claim.faults else bounds,
             events=EventCounts(
                 posted=checkpoint.posted,
                 dropped=checkpoint.dropped,
@@ -107,7 +120,7 @@ class Reporter:
             )
 
         ready = before.condition("Ready")
-        passing = verdict.reason in ("Starting", "Draining")
+        passing = verdict.reason in PASSING
         if status.is_final or not (passing or (ready and ready.reason == verdict.reason)):
             announce(verdict.reason, verdict.message, verdict.outlook is not Outlook.WELL)
         doubt, earlier = status.condition("PossiblyIncomplete"), before.condition("PossiblyIncomplete")
@@ -145,4 +158,4 @@ def _stored_headline(status: ClaimedItemStatus) -> object:
 
 
 def _comparable(status: ClaimedItemStatus) -> object:
-    return vars(status) | {"checkpoint": (status.checkpoint or {}) | {"revision": 0}}
+    return vars(status) | {"checkpoint": (status.checkpoint or {}) | {"revision": 0, "replica": ""}}

@@ -14,8 +14,8 @@ from officer_operator.controller.access import CcdAccess, HqAccess
 from officer_operator.controller.claims import explain, target
 from officer_operator.controller.claims.peers import peers_of, succession
 from officer_operator.controller.context import Context
-from officer_operator.controller.reasons import Verdict
-from officer_operator.controller.records import ClaimRecord, Key, OfficerRecord
+from officer_operator.controller.reasons import Outlook, Verdict
+from officer_operator.controller.records import ClaimRecord, Key, OfficerRecord, milliseconds
 from officer_operator.forward.checkpoint import Checkpoint
 from officer_operator.forward.core import Forwarder
 from officer_operator.forward.reader import DRAIN_PATIENCE, Source
@@ -106,10 +106,20 @@ class Steering:
             begun = True
         phase: Phase = "Draining" if closed else "Forwarding" if begun else "Pending"
         obstacle = self.obstacle
-        if obstacle and obstacle.reason == "NoPods" and (closed or forwarder.pacing.trouble):
+        if (
+            obstacle
+            and obstacle.reason == "NoPods"
+            and not self._pod_exists
+            and (closed or forwarder.pacing.trouble)
+        ):
             obstacle = None
         if verdict := obstacle or (found and self._explain(found)) or self._warning:
             return phase, verdict
+        if not forwarder.can_post and forwarder.pending:
+            return phase, Verdict(
+                "WaitingForEarlierClaim",
+                "An earlier claim on this item is still sending. Wait, or see why it is held up.",
+            )
         if closed:
             return phase, Verdict(
                 "Draining", "The claim has ended, and its last events are on their way to HQ."
@@ -122,7 +132,9 @@ class Steering:
         """Once the forwarder is done."""
         checkpoint, stopped = self.forwarder.checkpoint, self.forwarder.stopped
         if self._given_up:
-            return "Finished" if self._given_up.reason == "ForwardedByConsumer" else "Stopped", self._given_up
+            if self._given_up.reason == "ForwardedByConsumer":
+                return "Finished", self._given_up
+            return "Stopped", self._given_up._replace(given_outlook=Outlook.STUCK)
         if not stopped or (self._closed_since is not None and not checkpoint.dropped):
             return "Finished", explain.finished(self.claim, checkpoint, self._pod_ended is not None)
         if self.forwarder.superseded:
@@ -147,16 +159,25 @@ class Steering:
         current = self.pod.name if self.pod else claim.status.pod
         self.pod, verdict = target.choose_pod(claim, officer, named, current, has_tail)
         self._warning = verdict if self.pod else None
-        ended = [pod for pod in named if pod.finished and officer.selects(pod)]
+        ended = [pod for pod in named if pod.finished and officer.selects(pod) and self._worked_on(pod)]
         self._last_pod = self.pod or max(ended, key=lambda pod: pod.created, default=self._last_pod)
         # A pod that only its labels keep from us has not gone away.
         self._pod_exists = any(not pod.finished and claim.pod_uid in (None, pod.uid) for pod in named)
         return None if self.pod else verdict
 
+    def _worked_on(self, pod: Pod) -> bool:
+        """The pods of earlier Jobs can linger under the same instance name."""
+        claim = self.claim
+        if claim.pod_uid:
+            return pod.uid == claim.pod_uid
+        known = (claim.instance[1], claim.status.pod, self._last_pod and self._last_pod.name)
+        return pod.name in known or milliseconds(pod.created) >= claim.claimed
+
     def _note_absence(self, no_pod: Verdict | None, now: float) -> bool:
         """Ends the claim once its pod has been away for long enough. Returns whether it is away."""
         if not no_pod or self._pod_exists:
             self._podless_since = None
+            self._pod_ended = self._pod_ended if self._closed_since else None
             return False
         self._podless_since = self._podless_since or now
         last, claim = self._last_pod, self.claim
@@ -165,10 +186,11 @@ class Steering:
         if not (last or claim.status.pod or claim.pod_uid):
             return True  # it has yet to come
         deadline = self._podless_since + target.takeover_seconds(claim, last)
-        if self._pod_ended is None and self._has_passed(deadline, now):
+        if self._closed_since is None and self._has_passed(deadline, now):
             if self._context.freshness.current:
                 # All that the pod wrote is the claim's, even if its clock ran ahead.
-                self._pod_ended = max(int(self._podless_since * 1000), self.forwarder.newest_at + 1)
+                ended = max(int(self._podless_since * 1000), self.forwarder.newest_at + 1)
+                self._pod_ended = ended if self.forwarder.pending else min(ended, int(now * 1000))
             else:
                 self._review_by(now + 1)
         return True

@@ -1,6 +1,7 @@
 """Writes one ClaimedItem's status, compare-and-swap, and only when it has changed."""
 
 import asyncio
+from collections import deque
 
 from officer_operator.api.claimed_item import ClaimedItemStatus
 from officer_operator.controller import metrics
@@ -19,13 +20,14 @@ def _revision(status: ClaimedItemStatus) -> int:
 
 
 class StatusStore:
-    def __init__(self, cluster: Cluster, claim: ClaimRecord) -> None:
+    def __init__(self, cluster: Cluster, claim: ClaimRecord, replica: str) -> None:
         self.stored = claim.status
         self.revision = _revision(claim.status)
         """Of the last checkpoint that we loaded or saved."""
         self._cluster, self._metadata = cluster, claim.metadata
         self._version = claim.metadata.resource_version
-        self._written_version = ""
+        self._replica, self._written_version = replica, ""
+        self._unanswered: deque[object] = deque(maxlen=8)
         self._deleted = False
         self.writing = asyncio.Lock()
 
@@ -46,7 +48,8 @@ class StatusStore:
             while not self._deleted:
                 body = status.to_api()
                 if status.checkpoint:
-                    body["checkpoint"]["revision"] = self.revision + 1
+                    body["checkpoint"] |= {"revision": self.revision + 1, "replica": self._replica}
+                    self._unanswered.append(body["checkpoint"])
                 try:
                     answer = await self._cluster.replace_status(
                         CLAIMED_ITEMS, namespace, name, self._version, body
@@ -57,6 +60,7 @@ class StatusStore:
                     await self._reread()
                     continue
                 metrics.STATUS_WRITES.inc()
+                self._unanswered.clear()
                 self._version = self._written_version = answer["metadata"]["resourceVersion"]
                 self.revision += bool(status.checkpoint)
                 break
@@ -70,6 +74,8 @@ class StatusStore:
             self._deleted = True
 
     def _adopt(self, claim: ClaimRecord) -> None:
+        if claim.status.checkpoint and claim.status.checkpoint in self._unanswered:
+            self.revision = max(self.revision, _revision(claim.status))  # it landed, and its reply was lost
         # A lower revision is a status that was wiped or restored, and we know better.
         if _revision(claim.status) > self.revision or (claim.status.is_final and not self.stored.is_final):
             raise Overtaken

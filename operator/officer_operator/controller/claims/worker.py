@@ -3,17 +3,18 @@
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import lru_cache
 from typing import Final
 
+from officer_operator.api.pods import Pod
 from officer_operator.controller import access, metrics
 from officer_operator.controller.alarm import Alarm
+from officer_operator.controller.claims.masking import Masking
 from officer_operator.controller.claims.reporter import Reporter
 from officer_operator.controller.claims.steering import Steering
 from officer_operator.controller.claims.store import StatusStore
 from officer_operator.controller.context import Context
-from officer_operator.controller.reasons import Verdict
 from officer_operator.controller.records import ClaimRecord
 from officer_operator.controller.secrets import Secret
 from officer_operator.forward.ccd_client import CcdClient
@@ -23,7 +24,7 @@ from officer_operator.forward.hq_client import HqClient
 from officer_operator.forward.steps import Cause, Trouble
 from officer_operator.kube.cluster import KubeError
 from officer_operator.kube.resources import CLAIMED_ITEMS, PODS
-from officer_operator.redact import Pattern, Redactor
+from officer_operator.redact import Redactor
 from officer_operator.wire import hq
 
 log = logging.getLogger(__name__)
@@ -47,13 +48,14 @@ class Worker:
         checkpoint = Checkpoint.from_status(claim.status.checkpoint)
         self._steering = Steering(context, claim, checkpoint, time.time())
         self.forwarder = self._steering.forwarder
-        self.store = StatusStore(context.cluster, claim)
+        self.store = StatusStore(context.cluster, claim, context.replicas.name)
         self._reporter = Reporter(context, self._steering, self.store)
         self._driver = Driver(self.forwarder, self, claim.instance[1], claim.spec.item_id)
         self._alarm = Alarm()
         self._ccd: access.CcdAccess | None = None
         self._hq: access.HqAccess | None = None
-        self._redactor: tuple[object, Redactor] | None = None
+        self._masking = Masking(self._steering, context.secrets)
+        self._refused_with = 0
         self._secrets_seen: list[Secret] = []
         self._noted: object = None
         self._unreported = self._suspect_pod = False
@@ -70,11 +72,8 @@ class Worker:
         if not done:
             with suppress(KubeError):
                 await self._reporter.report(time.time(), force=self._unreported)
-            return None
-        while True:
-            with suppress(KubeError):
-                return await self._reporter.report_end(time.time())
-            await asyncio.sleep(_RETRY)
+            return
+        await self._insist(lambda: self._reporter.report_end(time.time()))
 
     @property
     def is_last_reader(self) -> bool:
@@ -100,27 +99,34 @@ class Worker:
         if steering.hq != self._hq:
             self._hq, forwarder.pacing.due = steering.hq, 0
             self._driver.hq = steering.hq and HqClient(context.hq_pools, *steering.hq)
-        if self._redactor and self._redactor[0] != self._redaction_rules():
-            self._redactor = None
+        if self._masking.drop_if_outdated():
             forwarder.forget_redactions()
         if self._inputs() != before:
             self._driver.interrupt()
 
     def _inputs(self) -> object:
-        forwarder = self.forwarder
-        window = forwarder.reader.window
-        horizon = (
-            window.horizon if forwarder.reader.due > time.time() else None
-        )  # a renewal ends no held read
-        return (
-            self._ccd,
-            self._hq,
-            window.closes,
-            horizon,
-            forwarder.reader.source,
-            forwarder.can_post,
-            forwarder.stopped,
-        )
+        """What the driver's present step was chosen under."""
+        forwarder, reader = self.forwarder, self.forwarder.reader
+        # A renewed lease matters to lines that were held back, but is no reason to end a held read.
+        horizon = reader.window.horizon if reader.due > time.time() else None
+        closes, posting = reader.window.closes, (forwarder.can_post, forwarder.stopped)
+        return self._ccd, self._hq, closes, horizon, reader.source, posting
+
+    async def _insist(self, write: Callable[[], Awaitable[object]]) -> None:
+        while True:
+            try:
+                await write()
+                return
+            except KubeError as error:
+                self._complain(error)
+                await asyncio.sleep(_RETRY)
+
+    def _complain(self, error: KubeError) -> None:
+        """An outage is logged once for the whole replica. A refusal is this claim's own, and status cannot say it."""
+        if 400 <= error.status < 500 and error.status != self._refused_with:
+            self._refused_with, claim = error.status, self._steering.claim.metadata
+            about = {"namespace": claim.namespace, "claim": claim.name, "cause": str(error)}
+            log.warning("the API server refuses a claim's request, which holds it up", extra=about)
 
     # The second loop
 
@@ -129,15 +135,13 @@ class Worker:
             try:
                 again = await self._review()
             except KubeError as error:
-                log.debug("a claim's review failed", extra={"cause": str(error)})
+                self._complain(error)
                 again = time.time() + _RETRY
             await self._alarm.wait(None if again is None else max(0.01, again - time.time()))
 
     async def _review(self) -> float | None:
         steering = self._steering
         self.steer()
-        if self._suspect_pod:
-            await self._recheck_pod()
         polling = steering.state()[1].reason in _SECRET_REASONS
         await self._refresh_secrets(max_age=None if polling else float("inf"))
         lapse_check = await self._check_lapse()
@@ -179,10 +183,7 @@ class Worker:
             body = await self._context.cluster.get(PODS, pod.namespace, pod.name)
             if not body or body["metadata"]["uid"] != pod.uid:
                 self._context.cache.remove(PODS, pod.uid)
-            elif (
-                body["status"].get("phase") in ("Succeeded", "Failed")
-                and pod.uid in self._context.cache.pods.rows
-            ):
+            elif Pod.from_api(body).finished and pod.uid in self._context.cache.pods.rows:
                 self._context.cache.store(PODS, body)
         self._suspect_pod = False
 
@@ -190,33 +191,16 @@ class Worker:
 
     async def until_current(self) -> None:
         await self._context.freshness.until_current()
+        if self._suspect_pod:
+            await self._insist(self._recheck_pod)
 
     async def redactor(self) -> Redactor | Trouble:
         if self._context.freshness.current:
             await self._refresh_secrets()
-        rules = self._redaction_rules()
-        if isinstance(rules, Verdict):
-            return Trouble(Cause.REDACTION_FAILED, rules.message)
-        if not self._redactor or self._redactor[0] != rules:
-            self._redactor = rules, _redactor_for(*rules)
-        return self._redactor[1]
-
-    def _redaction_rules(self) -> tuple[access.Masks, tuple[Pattern, ...]] | Verdict:
-        steering = self._steering
-        assert steering.spec
-        claim, spec = steering.claim, steering.spec
-        masks = access.masks(
-            claim.officer[0], spec, steering.pods_read, claim.instance[1], self._context.secrets
-        )
-        patterns = tuple(Pattern(found.name, found.regex) for found in spec.transcript.redact.patterns)
-        return masks if isinstance(masks, Verdict) else (masks, patterns)
+        return self._masking.redactor()
 
     async def save(self) -> None:
-        while True:
-            with suppress(KubeError):
-                await self._reporter.report(time.time(), force=True)
-                return
-            await asyncio.sleep(_RETRY)
+        await self._insist(lambda: self._reporter.report(time.time(), force=True))
 
     def note_read(self, trouble: Trouble | None, news: bool) -> None:
         metrics.REQUESTS_BY_OUTCOME["ccd", trouble is None].inc()
@@ -240,7 +224,8 @@ class Worker:
                 about = {"namespace": claim.namespace, "claim": claim.name, "result": result, "events": count}
                 log.warning("events dropped", extra=about)
         trouble = forwarder.trouble
-        state = trouble and trouble[:2], forwarder.reader.heard, forwarder.reader.has_tail
+        held = forwarder.pending > 0 and not forwarder.can_post
+        state = trouble and trouble[:2], forwarder.reader.heard, forwarder.reader.has_tail, held
         progress = forwarder.checkpoint, forwarder.pending, forwarder.reader.subagents
         if (state, progress) != self._noted:
             changed_state = not isinstance(self._noted, tuple) or state != self._noted[0]
@@ -251,8 +236,3 @@ class Worker:
             if changed_state or not self._unreported:
                 self._unreported = True
                 self._alarm.ring()
-
-
-@lru_cache(maxsize=64)
-def _redactor_for(masks: access.Masks, patterns: tuple[Pattern, ...]) -> Redactor:
-    return Redactor(values=masks.values, credentials=masks.credentials, patterns=patterns)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Final
 
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from officer_operator.controller.claims import explain, target
 from officer_operator.controller.context import Context
 from officer_operator.controller.officers.instances import pods_of
 from officer_operator.controller.officers.mirror_plan import mirror
+from officer_operator.controller.officers.refusals import try_each
 from officer_operator.controller.reasons import Verdict
 from officer_operator.controller.records import ClaimRecord, Key, OfficerRecord
 from officer_operator.forward.ccd_client import CcdClient
@@ -78,11 +80,14 @@ class Mirror:
             officer, items, listed_at, pods, self._claims, None if pages == 1 else self._unlisted
         )
         self._unlisted = changes.unlisted
-        for body in changes.create:
-            await context.cluster.create_if_absent(CLAIMED_ITEMS, body)
-        for claim, patch in changes.patch:
-            await context.cluster.patch(CLAIMED_ITEMS, self._key[0], claim.metadata.name, patch)
-        return None
+        create = partial(context.cluster.create_if_absent, CLAIMED_ITEMS)
+        patch = partial(context.cluster.patch, CLAIMED_ITEMS, self._key[0])
+        return await try_each(
+            [
+                *(partial(create, body) for body in changes.create),
+                *(partial(patch, claim.metadata.name, change) for claim, change in changes.patch),
+            ]
+        )
 
     async def _post_lookouts(self, officer: OfficerRecord, pods: list[Pod], tasks: asyncio.TaskGroup) -> None:
         spec, secrets = officer.resource.spec, self._context.secrets

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from datetime import UTC, datetime
+from functools import partial
 from typing import Final
 
 from officer_operator.api.officer import OfficerStatus
@@ -15,6 +16,7 @@ from officer_operator.controller.context import Context
 from officer_operator.controller.officers import generated, summary
 from officer_operator.controller.officers.instances import pods_of
 from officer_operator.controller.officers.mirror import Mirror
+from officer_operator.controller.officers.refusals import refusal, try_each
 from officer_operator.controller.reasons import Outlook, Verdict, stamped
 from officer_operator.controller.records import OfficerRecord
 from officer_operator.kube.cluster import KubeError
@@ -63,18 +65,21 @@ class Reconciler:
         forwards = not switched_off(officer)
         self._keep_mirror(officer, wanted=forwards and spec is not None and spec.claims == "HQ")
         pods, claims = pods_of(context, officer), context.cache.claims_of_officer[officer.key]
-        config = await self._reconcile_config(officer, now) if spec and not spec.suspend else None
+        config = refused = None
+        try:
+            config = await self._reconcile_config(officer, now) if spec and not spec.suspend else None
+        except KubeError as error:
+            refused = refusal(error)
         secrets = await self._check_secrets(officer) if forwards else None
         obstacle = secrets or (self.mirror.verdict if self.mirror else None)
         if forwards and spec and spec.claims == "PerPod":
             missing, fault = generated.per_pod(officer, pods, claims)
-            obstacle = obstacle or fault
-            for body in missing:
-                await context.cluster.create_if_absent(CLAIMED_ITEMS, body)
+            create = partial(context.cluster.create_if_absent, CLAIMED_ITEMS)
+            obstacle = await try_each(partial(create, body) for body in missing) or obstacle or fault
 
         running = [pod for pod in pods if not pod.finished]
         open_claims = [claim for claim in claims if not (claim.status.is_final or claim.deleted_at)]
-        verdict = summary.readiness(officer, secrets, config)
+        verdict = summary.readiness(officer, refused or secrets, config)
         conditions = [*verdict.kstatus(), summary.forwarding(officer, obstacle, running, open_claims)]
         generation = officer.metadata.generation
         conditions += [config.condition] if config and config.condition else []
@@ -93,7 +98,7 @@ class Reconciler:
         config_due = (
             self._config[1] - asyncio.get_running_loop().time() if config and self._config else _RESYNC
         )
-        return min(config_due, _RETRY if secrets else _RESYNC)
+        return min(config_due, _RETRY if refused or obstacle else _RESYNC)
 
     async def _reconcile_config(self, officer: OfficerRecord, now: datetime) -> ConfigOutcome:
         """Its API calls are made only when something that it depends on has changed, or its time has come."""

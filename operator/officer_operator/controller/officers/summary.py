@@ -7,20 +7,18 @@ from officer_operator.api.names import OFFICER_LABEL
 from officer_operator.api.pods import Pod
 from officer_operator.controller.claims.target import switched_off
 from officer_operator.controller.config import ConfigOutcome
-from officer_operator.controller.reasons import Outlook, Verdict
+from officer_operator.controller.reasons import PASSING, Outlook, Verdict
 from officer_operator.controller.records import ClaimRecord, OfficerRecord
 
-_PASSING = ("Starting", "Draining")
 
-
-def readiness(officer: OfficerRecord, secrets: Verdict | None, config: ConfigOutcome | None) -> Verdict:
+def readiness(officer: OfficerRecord, obstacle: Verdict | None, config: ConfigOutcome | None) -> Verdict:
     """Ready means valid and in force, with or without pods."""
     if not officer.spec and (invalid := switched_off(officer)):
         return invalid
     if config and config.condition and config.condition.status != "True":
         outlook = Outlook.STUCK if config.stalled else Outlook.WAITING
         return Verdict(config.condition.reason, config.condition.message, outlook)
-    return secrets or Verdict("InForce", "The spec is valid and in force.")
+    return obstacle or Verdict("InForce", "The spec is valid and in force.")
 
 
 def forwarding(
@@ -41,7 +39,7 @@ def _stuck(open_claims: Sequence[ClaimRecord]) -> Verdict | None:
         for claim in open_claims
         if (ready := claim.status.condition("Ready"))
         and ready.status != "True"
-        and ready.reason not in _PASSING
+        and ready.reason not in PASSING
     ]
     if not stuck:
         return None
