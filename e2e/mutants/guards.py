@@ -148,7 +148,7 @@ MUTANTS = [
     ),
     Mutant(
         "the Officer's patterns",
-        "controller/claims/worker.py",
+        "controller/claims/masking.py",
         "else (masks, patterns)",
         "else (masks, ())",
         "operator/test_secrets.py",
@@ -439,8 +439,8 @@ MUTANTS = [
     Mutant(
         "news of a claim",
         "controller/claims/fleet.py",
-        "        self._start_if_due(new.uid)\n",
-        "",
+        "self._hand_over_or_start(new.uid)",
+        "pass",
         "operator/test_secrets.py",
         "test_an_officers_own_patterns_are_applied",
     ),
@@ -455,8 +455,8 @@ MUTANTS = [
     Mutant(
         "resuming claims at start",
         "controller/claims/fleet.py",
-        "            self._start_if_due(uid)\n\n    def _notify",
-        "\n    def _notify",
+        "self._hand_over_or_start(uid)",
+        "pass",
         "operator/test_windows.py",
         "test_claims_made_and_ended_while_the_operator_was_down_get_their_own_lines[plain]",
     ),
