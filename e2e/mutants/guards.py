@@ -367,7 +367,7 @@ MUTANTS = [
     Mutant(
         "the previous claim's end",
         "forward/window.py",
-        "_end(other, [claim]) or 0",
+        "_end(other, [following]) or 0",
         "0",
         "forward/test_window.py",
         "test_window",

@@ -21,6 +21,7 @@ def claim(at, **facts):
         (claim(50_000), [claim(10_000, ended=20_000)], [], Window(45_000)),
         (claim(50_000), [claim(10_000)], [], Window(50_000)),
         (claim(50_000), [claim(10_000, saved=Window(5_000, 52_000))], [], Window(52_000)),
+        (claim(50_000), [claim(30_000, ended=47_000), claim(10_000)], [], Window(47_000)),
         (claim(50_000), [], [claim(10_000)], Window(45_000)),
         (claim(50_000, ended=70_000), [claim(60_000)], [], Window(45_000, 60_000)),
         (claim(50_000), [], [claim(60_000)], Window(45_000, 60_000)),

@@ -1,6 +1,7 @@
 """Which span of a transcript belongs to a claim. Times are Unix milliseconds."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Final, NamedTuple
 
 SLACK: Final = 5_000
@@ -47,8 +48,11 @@ def window_of(
     if claim.saved:
         opens = claim.saved.opens
     else:
-        earlier = (other for other in same_instance if other.order < claim.order)
-        opens = max([claim.claimed - SLACK, *(_end(other, [claim]) or 0 for other in earlier)])
+        earlier = sorted(
+            (other for other in same_instance if other.order < claim.order), key=lambda x: x.order
+        )
+        ends = (_end(other, [following]) or 0 for other, following in pairwise([*earlier, claim]))
+        opens = max([claim.claimed - SLACK, *ends])
     later = [other for other in (*same_instance, *same_item) if other.order > claim.order]
     end = _end(claim, later)
     if end is not None and (end <= now or (claim.saved and claim.saved.closes)):
