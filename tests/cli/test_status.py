@@ -98,7 +98,9 @@ def test_a_cluster_without_the_crds_and_then_without_an_operator():
         assert user.refused("claim", 1) == user.refused("complete", 1) == line
         user.shell(line.partition("run: ")[2])
         eventually(lambda: "No operator is running" in user("status"))
-    assert "kubeconfig" in user.refused("status").lower()
+        plane.api_server.stop()
+        assert "(Connection refused)" in user.refused("status")
+    assert f"there is no kubeconfig at {plane.kubeconfig}" in user.refused("status")
 
 
 def test_colour_is_for_terminals_and_a_closed_pipe_is_quiet(user, world):

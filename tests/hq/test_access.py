@@ -81,6 +81,12 @@ def test_only_the_trusted_proxy_can_name_a_viewer(tmp_path, proxy, status):
         assert hq.http.get("/", headers={"X-Forwarded-User": ""}).status_code == 303
 
 
+def test_no_token_is_issued_for_an_id_that_no_officer_can_have(hq):
+    done = hq.run("token", "release-web")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "type:area" in done.stderr
+
+
 def test_an_issued_token_works_until_it_is_revoked(hq):
     assert hq.post(1, [], officer="short:lived").status_code == 200
     assert hq.run("token", "short:lived", "--revoke").returncode == 0

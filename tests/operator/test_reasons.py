@@ -147,6 +147,14 @@ def test_each_fault_of_the_tokens_secret(scene, world):
     scene.resumes()
 
 
+def test_the_command_for_a_missing_secret_makes_one_that_works(scene, world, tmp_path):
+    world.token_secret.delete()
+    eventually(lambda: scene.say() or scene.claim.condition()["reason"] == "SecretMissing")
+    (tmp_path / "token").write_text(world.hq.token + "\n")
+    scene.run_command_in(scene.stuck("SecretMissing").replace("FILE", str(tmp_path / "token")))
+    scene.resumes()
+
+
 def test_a_pod_that_cannot_be_read(scene):
     pod = scene.agent.pod
     pod.patch_metadata(labels={names.OFFICER_LABEL: None})

@@ -1,7 +1,7 @@
 import os
 
 from tests.support.commands import officerctl
-from tests.support.transcripts import Claude, append
+from tests.support.transcripts import Claude, OpenCode, append
 
 
 def test_the_demo_plays_a_users_transcript_and_cleans_up(tmp_path):
@@ -25,3 +25,13 @@ def test_a_file_that_is_no_transcript_is_refused_before_anything_starts(tmp_path
     done = officerctl("demo", tmp_path / "notes.txt")
     assert (done.returncode, done.stdout) == (1, "")
     assert "is not a transcript" in done.stderr
+
+
+def test_a_database_and_a_subagents_file_are_refused_for_what_they_are(tmp_path):
+    child = Claude(agent="a1")
+    files = {
+        "database of many sessions": OpenCode(tmp_path).path,
+        "sub-agent's transcript": append(tmp_path / "child.jsonl", child.prompt("look")),
+    }
+    for cause, file in files.items():
+        assert cause in officerctl("demo", file).stderr

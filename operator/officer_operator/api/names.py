@@ -20,5 +20,9 @@ POD_UID_ANNOTATION: Final = f"{GROUP}/pod-uid"
 MIRRORED_ANNOTATION: Final = f"{GROUP}/mirrored"
 """On a ClaimedItem that copies a claim at HQ, which alone can say that its lease has lapsed."""
 
+_WORDS: Final = "[a-z0-9]+(-[a-z0-9]+)*"
+OFFICER_ID: Final = f"{_WORDS}:{_WORDS}"
+OFFICER_ID_FORM: Final = "type:area in lower case, such as release:example-web"
+
 TRANSCRIPT_SCHEMA: Final = 2
 """The first schema that knows transcripts: as a config key, and as a ccd route."""

@@ -10,11 +10,10 @@ from pydantic import AfterValidator, AwareDatetime, Field, WithJsonSchema, field
 
 from officer_operator.api.base import Metadata, Model, Rule, Spec, Status, matches
 from officer_operator.api.base import Name as ObjectName
-from officer_operator.api.names import TRANSCRIPT_SCHEMA
+from officer_operator.api.names import OFFICER_ID, OFFICER_ID_FORM, TRANSCRIPT_SCHEMA
 from officer_operator.redact import PatternError, check_pattern
 from officer_operator.wire.ccd import DEFAULT_PORT
 
-_WORDS = "[a-z0-9]+(-[a-z0-9]+)*"
 _PORT = "([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])"
 _RESERVED_KEYS = {"id": "spec.id", "hq_url": "spec.hq.url", "transcript": "spec.transcript"}
 
@@ -235,9 +234,7 @@ class OfficerSpec(Spec):
     """If present, the operator publishes it as the ConfigMap <name>-config."""
 
     rules = (
-        matches(
-            "id", f"{_WORDS}:{_WORDS}", "id must be type:area in lower case, such as release:example-web"
-        ),
+        matches("id", OFFICER_ID, f"id must be {OFFICER_ID_FORM}"),
         Rule(
             "an Officer that forwards needs ccd.bearerSecretRef",
             f"!({_FORWARDS}'Operator') || (has(self.ccd) && has(self.ccd.bearerSecretRef))",

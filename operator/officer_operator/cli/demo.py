@@ -47,7 +47,8 @@ def command(file: Path | None) -> None:
         from officer_operator.sandbox.demo import show
     except ModuleNotFoundError as error:
         raise OfficerError(
-            f"the demo needs {error.name}: install the extra, pip install '.[sandbox]'"
+            f"the demo needs {error.name}: install again with [sandbox] after the project's path,"
+            " as in pip install '.[sandbox]'"
         ) from None
 
     def linger() -> None:

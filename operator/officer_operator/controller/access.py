@@ -49,20 +49,20 @@ def hq_access(namespace: str, spec: OfficerSpec, vault: Vault) -> HqAccess | Ver
     ref, url = spec.hq.token_secret_ref, spec.hq.url
     assert ref
     key = namespace, ref.name
-    if absent := _absent(key, vault[key]):
+    annotate = f"kubectl -n {namespace} annotate secret {ref.name} --overwrite {HQ_URL_ANNOTATION}={url}"
+    if absent := _absent(key, vault[key], ref.key, then=f" && {annotate}"):
         return absent
     if (vault[key].hq_url or "").rstrip("/") != url.rstrip("/"):
         return Verdict(
             "SecretNotAllowed",
-            f"Secret {ref.name} does not say that it may be sent to this HQ. If it may, run:"
-            f" kubectl -n {namespace} annotate secret {ref.name} --overwrite {HQ_URL_ANNOTATION}={url}",
+            f"Secret {ref.name} does not say that it may be sent to this HQ. If it may, run: {annotate}",
         )
     token = _bearer(key, vault[key], ref.key)
     if isinstance(token, Verdict):
         return token
     authority = None
     if ca := spec.hq.ca_secret_ref:
-        if absent := _absent((namespace, ca.name), vault[namespace, ca.name]):
+        if absent := _absent((namespace, ca.name), vault[namespace, ca.name], ca.key):
             return absent
         # One answer for a missing key and a wrong one, which tells nothing about somebody else's Secret.
         authority = vault[namespace, ca.name].data.get(ca.key, "")
@@ -85,7 +85,7 @@ def ccd_access(spec: OfficerSpec, pod: Pod, instance: str, vault: Vault) -> CcdA
             " spec.ccd.bearerSecretRef of the Officer to the Secret and key that the pod's ccd gets its bearer from.",
         )
     key = pod.namespace, name
-    bearer = _absent(key, vault[key]) or _bearer(key, vault[key], ref.key)
+    bearer = _absent(key, vault[key], ref.key) or _bearer(key, vault[key], ref.key)
     return bearer if isinstance(bearer, Verdict) else CcdAccess(pod.ip, spec.ccd.port, bearer)
 
 
@@ -107,14 +107,17 @@ def masks(namespace: str, spec: OfficerSpec, pods: list[Pod], instance: str, vau
     return Masks(tuple(values), tuple(credentials))
 
 
-def _absent(key: Key, secret: Secret) -> Verdict | None:
+def _absent(key: Key, secret: Secret, field: str, then: str = "") -> Verdict | None:
     where = f"Secret {key[1]} in namespace {key[0]}"
     if secret.unreadable:
         return Verdict(
             "SecretMissing",
             f"{where} cannot be read, as {secret.unreadable}. Check the operator's RBAC there.",
         )
-    return Verdict("SecretMissing", f"{where} does not exist. Create it.") if secret.missing else None
+    if not secret.missing:
+        return None
+    create = f"kubectl -n {key[0]} create secret generic {key[1]} --from-file={field}=FILE"
+    return Verdict("SecretMissing", f"{where} does not exist. Create it: {create}{then}")
 
 
 def _bearer(key: Key, secret: Secret, field: str) -> str | Verdict:

@@ -1,5 +1,6 @@
 """/metrics, /healthz and /readyz."""
 
+import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
@@ -8,6 +9,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from officer_operator.controller import metrics
 from officer_operator.controller.context import Context
+from officer_operator.errors import OfficerError
 
 
 @asynccontextmanager
@@ -33,7 +35,17 @@ async def serving(context: Context, measure: Callable[[], None]) -> AsyncIterato
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
-        await web.TCPSite(runner, port=context.settings.metrics_port).start()
+        await _listen(runner, context.settings.metrics_port)
         yield
     finally:
         await runner.cleanup()
+
+
+async def _listen(runner: web.AppRunner, port: int) -> None:
+    try:
+        await web.TCPSite(runner, port=port).start()
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise OfficerError(
+            f"cannot listen on port {port} ({cause}): choose another with --metrics-port"
+        ) from None

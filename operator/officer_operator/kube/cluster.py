@@ -51,6 +51,7 @@ class Cluster:
                 config.load_incluster_config(client_configuration=self.configuration)
                 self.namespace = _OWN_NAMESPACE.read_text().strip()
             else:
+                _require_kubeconfig(self._kubeconfig or config.KUBE_CONFIG_DEFAULT_LOCATION)
                 loader = await config.load_kube_config(self._kubeconfig, self._context, self.configuration)
                 self.namespace = loader.current_context["context"].get("namespace") or "default"
                 self.configuration.proxy = self.configuration.proxy or proxy_for(self.configuration.host)
@@ -140,7 +141,7 @@ class Cluster:
             )
             data = await response.read()
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise KubeError(0, f"cannot reach the API server at {host} ({type(error).__name__})") from None
+            raise KubeError(0, f"cannot reach the API server at {host} ({_cause(error)})") from None
         if response.status == 401:
             await self.log_in()
         try:
@@ -151,6 +152,23 @@ class Cluster:
         if response.status >= 300:
             raise KubeError(response.status, answer.get("message", f"status {response.status}"))
         return answer
+
+
+def _require_kubeconfig(paths: str) -> None:
+    """The client takes a file that is missing for one that is invalid."""
+    if not any(Path(path).expanduser().is_file() for path in paths.split(os.pathsep)):
+        raise config.ConfigException(f"there is no kubeconfig at {paths}")
+
+
+def _cause(error: Exception) -> str:
+    """Never the error's own text, which can hold a request's headers."""
+    if isinstance(error, aiohttp.ClientSSLError):
+        return "its TLS certificate is not trusted, or it speaks no TLS"
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        return "its name does not resolve"
+    if isinstance(error, OSError) and error.errno:
+        return os.strerror(error.errno)
+    return "no answer in time" if isinstance(error, TimeoutError) else type(error).__name__
 
 
 @asynccontextmanager

@@ -1,26 +1,4 @@
 # One agent of the demo. The $names are filled in, as its ports are chosen when it starts.
-apiVersion: officer-operator.dev/v1alpha1
-kind: Officer
-metadata: {name: $name}
-spec:
-  id: $officer_id
-  hq:
-    url: $hq_url
-    tokenSecretRef: {name: $name-hq}
-  ccd:
-    port: $ccd_port
-    bearerSecretRef: {name: $name-env, key: CCD_BEARER}
-  transcript: {enabled: true}
----
-apiVersion: officer-operator.dev/v1alpha1
-kind: ClaimedItem
-metadata: {name: $name-$item}
-spec:
-  officerRef: {name: $name}
-  itemID: $item
-  instanceRef: {name: $name-0}
-  claimedAt: "$claimed_at"
----
 apiVersion: v1
 kind: Secret
 metadata:
@@ -44,3 +22,25 @@ spec:
     - name: agent
       image: agent
       envFrom: [{secretRef: {name: $name-env}}]
+---
+apiVersion: officer-operator.dev/v1alpha1
+kind: Officer
+metadata: {name: $name}
+spec:
+  id: $officer_id
+  hq:
+    url: $hq_url
+    tokenSecretRef: {name: $name-hq}
+  ccd:
+    port: $ccd_port
+    bearerSecretRef: {name: $name-env, key: CCD_BEARER}
+  transcript: {enabled: true}
+---
+apiVersion: officer-operator.dev/v1alpha1
+kind: ClaimedItem
+metadata: {name: $name-$item}
+spec:
+  officerRef: {name: $name}
+  itemID: $item
+  instanceRef: {name: $name-0}
+  claimedAt: "$claimed_at"

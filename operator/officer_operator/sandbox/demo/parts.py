@@ -12,7 +12,7 @@ from typing import Any
 
 from officer_operator.errors import OfficerError
 from officer_operator.forward.render import HQ_KINDS, moment
-from officer_operator.transcript.files import identify_file, open_bytes, open_transcript
+from officer_operator.transcript.files import open_bytes, open_transcript
 
 Record = dict[str, Any]
 Turn = tuple[str, ...]
@@ -167,12 +167,12 @@ def _pi(turns: Sequence[Turn]) -> Iterator[Record]:
 
 def from_file(source: Path) -> Part:
     """Plays a transcript as it is, under a claim that goes back to its first line."""
-    harness, identity = identify_file(source)
-    if identity.subagent:
-        raise OfficerError(f"{source} is a sub-agent's transcript, and only main conversations are forwarded")
-    if harness.database:
-        raise OfficerError(f"{source} is a database of many sessions: see them with `officerctl read`")
     with open_transcript(source) as transcript:
+        harness = transcript.harness
+        if harness.database:
+            raise OfficerError(f"{source} is a database of many sessions: see them with `officerctl read`")
+        if transcript.decoder.options.sidechains:
+            raise OfficerError(f"{source} is a sub-agent's transcript, and only main ones are forwarded")
         lines = [
             (line.at, sum(event.kind in HQ_KINDS for event in line.events or ()))
             for batch in transcript.batches
@@ -180,7 +180,8 @@ def from_file(source: Path) -> Part:
         ]
     timed = [index for index, (at, _) in enumerate(lines) if at is not None]
     if not timed:
-        raise OfficerError(f"no line of {source} has a time, so none can fall within a claim")
+        hint = ": play updates.jsonl beside it" if harness.name == "grok" else ""
+        raise OfficerError(f"no line of {source} has a time, so none can fall within a claim{hint}")
 
     def play(path: Path) -> Iterator[None]:
         with open_bytes(source) as read, path.open("ab", buffering=0) as file:

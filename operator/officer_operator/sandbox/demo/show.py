@@ -1,6 +1,8 @@
 """Runs the demo, and checks what arrived."""
 
 import os
+import shlex
+import sysconfig
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -92,10 +94,13 @@ def _play(
 
 
 def _invite(plane: ControlPlane, stage: Stage, file: Path, part: Part, audience: Audience) -> None:
+    scripts = sysconfig.get_path("scripts")
     audience.output(
         f"\n  Watch it at   {stage.hq}\n"
         f"  Password      {stage.password}\n"
-        f"  The cluster   export KUBECONFIG={plane.kubeconfig} PATH={plane.programs}:$PATH\n"
+        f"  Try it        export KUBECONFIG={plane.kubeconfig} HQ_VIEWER_PASSWORD={stage.password}\n"
+        f"                export PATH={shlex.quote(f'{plane.programs}:{scripts}')}:$PATH\n"
+        f"                officerctl status; officerctl logs {part.item}\n"
         f"  Transcript    {file}\n"
         f"                (lines that you append there show on the page of item {part.item})\n"
     )
