@@ -223,6 +223,7 @@ def test_a_claim_that_a_later_one_overtook_shows_its_loss(scene, world):
     world.claim(1, heir)
     world.expect(1, scene.said[:1] + heir.say("taken over"))
     scene.agent.plain.bearer = world.bearer
+    eventually(lambda: scene.claim.status.get("finishedAt"))
     assert "1 were dropped" in scene.shows("Superseded")
 
 
@@ -232,6 +233,7 @@ def test_an_item_whose_numbers_are_used_up_shows_its_loss(stage, world):
     agent = world.agent(ccd="plain")
     full = world.claim(9, agent)
     agent.say("no room")
+    eventually(lambda: full.status.get("finishedAt"))  # the reason shows before the last count does
     message = stage.shows("SequenceExhausted", full)
     assert "Claim another item" in message and "1 were dropped" in message
 
