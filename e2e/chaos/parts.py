@@ -1,6 +1,7 @@
 """The processes that faults strike: replicas, ccds and the two kinds of HQ."""
 
 import asyncio
+import functools
 import json
 import os
 import secrets
@@ -34,12 +35,17 @@ async def until(check, what, timeout=PATIENCE):
     raise TimeoutError(f"waited {timeout} s for {what}")
 
 
+@functools.cache
+def libfaketime():
+    """First called outside any event loop, as the download runs one."""
+    return next(tools.install(["libfaketime"]).parent.glob("lib/**/libfaketime.so.1"))
+
+
 def skewed(seconds):
     """The environment of a process whose wall clock is off."""
     if not seconds:
         return {}
-    library = next(tools.install(["libfaketime"]).parent.glob("lib/**/libfaketime.so.1"))
-    return {"LD_PRELOAD": str(library), "FAKETIME": f"{seconds:+}", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
+    return {"LD_PRELOAD": str(libfaketime()), "FAKETIME": f"{seconds:+}", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
 
 
 class Replica:

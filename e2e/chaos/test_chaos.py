@@ -6,6 +6,7 @@ import os
 import pytest
 
 from e2e.chaos.checker import compare
+from e2e.chaos.parts import libfaketime
 from e2e.chaos.run import run, schedule
 from e2e.chaos.stage import Stage
 from officer_operator.sandbox.control_plane import control_plane
@@ -21,6 +22,7 @@ def seeds():
 @pytest.fixture(scope="module")
 def plane():
     """Its own, since faults stop and restore it."""
+    libfaketime()
     with control_plane() as running:
         yield running
 

@@ -189,4 +189,5 @@ def main():
             scenarios[name](files, options)
 
 
-main()
+if __name__ == "__main__":
+    main()
