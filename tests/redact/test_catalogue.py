@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from officer_operator.redact import catalogue
+from officer_operator.redact import Redactor, catalogue
 from officer_operator.redact.prefilter import Batch
 from tests.support.commands import officerctl
 
@@ -55,6 +55,12 @@ def test_every_vendors_shape_compiles_and_may_end_before_punctuation():
     for shape in shapes:
         assert list(shape.find(b"nothing")) == []
         assert not re.search(r"\[\\s;\]|\\x20;\]", shape.regex), shape.name
+
+
+def test_a_shape_with_a_shorter_trigger_is_still_found():
+    (shape,) = (shape for shape in catalogue.shared().shapes if shape.trigger != shape.regex.encode())
+    token = "1827364550918273" + "|" + "k7Qm2Lp9Zr4Tb8Nc1Vd6Hs3Xw5Jf0"
+    assert Redactor().redact(f"got {token}.") == f"got [redacted:{shape.name}]."
 
 
 def test_no_expression_repeats_a_group_possessively():

@@ -4,6 +4,7 @@ A figure is printed only once every event has arrived.
 """
 
 import argparse
+import compileall
 import os
 import resource
 import shutil
@@ -18,10 +19,10 @@ from e2e.bench.forwarding import corpus
 from e2e.bench.forwarding.rig import cpu_seconds, megabytes, running
 from officer_operator.forward.render import HQ_KINDS
 from officer_operator.transcript.files import open_transcript
-from tests.support.commands import OFFICERCTL, eventually
+from tests.support.commands import OFFICERCTL, ROOT, eventually
 
 LONG_AGO = "2000-01-01T00:00:00Z"
-RUNS = 3
+RUNS = 5
 
 
 def show(what, figure):
@@ -179,6 +180,7 @@ def main():
     parser.add_argument("--pods", type=int, default=1000)
     parser.add_argument("--unrelated", type=int, default=10_000, help="pods that are no officer's")
     options = parser.parse_args()
+    compileall.compile_dir(ROOT / "operator", quiet=1)  # as pip does when it installs
     with tempfile.TemporaryDirectory() as scratch:
         # Beside the sandbox's folder, so that they can be linked into a pod's.
         files = [Path(shutil.copy(file, scratch)) for file in options.files] or [

@@ -1,6 +1,7 @@
 """The real ccd for many pods in one process. Run: python -m e2e.bench.forwarding.many_ccds FOLDER PORT COUNT"""
 
 import asyncio
+import gc
 import os
 import resource
 import sys
@@ -22,6 +23,7 @@ async def serve(folder, port, count):
         runner = web.AppRunner(app, access_log=None)
         await runner.setup()
         await web.TCPSite(runner, address(number), port).start()
+    gc.disable()  # collecting a thousand sidecars' heaps at once would stall them all
     await asyncio.Event().wait()
 
 

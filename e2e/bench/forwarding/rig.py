@@ -22,8 +22,8 @@ BUSY_TEXT = "def handle(request):\n    return respond(request.path, status=200) 
 
 
 def cpu_seconds(process):
-    fields = Path(f"/proc/{process.child.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    """User and system time of all its threads, from the clock that clock_getcpuclockid(3) gives."""
+    return time.clock_gettime(~process.child.pid << 3 | 2)
 
 
 def megabytes(process, field="VmRSS"):

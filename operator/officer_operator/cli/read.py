@@ -15,7 +15,7 @@ from officer_operator.cli import terminal
 from officer_operator.transcript.decoder import MAX_LINE_BYTES
 from officer_operator.transcript.events import CORRUPT, TOO_LONG, Line
 
-_LINES_PER_BATCH: Final = 2000
+_LINES_PER_BATCH: Final = 700
 _FAULTS: Final = {CORRUPT: "corrupt", TOO_LONG: f"over {MAX_LINE_BYTES >> 20} MiB"}
 
 
@@ -80,7 +80,7 @@ def _shown(batches: Iterable[list[Line]], faults: Counter[str]) -> Iterator[list
 
 
 def _regrouped(batches: Iterable[list[Line]]) -> Iterator[list[Line]]:
-    """The redactor is several times faster on many texts at once."""
+    """The redactor is several times faster on many texts at once, while they fit the processor's cache."""
     lines: list[Line] = []
     for batch in batches:
         lines += batch

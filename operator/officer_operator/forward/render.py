@@ -48,7 +48,7 @@ def render(events: Sequence[Event], redactor: Redactor) -> list[str]:
             text = _frame(event, text, safe_labels[event.tool or event.status])
         if event.full_bytes:
             text = cut(text, MAX_TEXT_BYTES, max(0, event.full_bytes - len(body.removesuffix("…").encode())))
-        elif len(text) > _SURELY_FITS:
+        elif len(text) > MAX_TEXT_BYTES or (len(text) > _SURELY_FITS and len(text.encode()) > MAX_TEXT_BYTES):
             text = cut(text, MAX_TEXT_BYTES)
         texts.append(text)
     return texts

@@ -107,6 +107,6 @@ def _compile_apart() -> bytes:
 
 def compile_to_stdout() -> None:
     shapes = vendors.read_shapes()
-    prefilter = Prefilter.compile([*TRIGGERS, *(shape.regex.encode() for shape in shapes)])
+    prefilter = Prefilter.compile([*TRIGGERS, *(shape.trigger for shape in shapes)])
     body = msgspec.msgpack.encode((shapes, prefilter.save()))
     sys.stdout.buffer.write(hashlib.sha256(body).digest() + body)

@@ -29,6 +29,8 @@ _SUPERSEDED = re.compile(
 )
 # Kingfisher needs these only to address a vendor's API. They are names, not secrets.
 _ADDRESSES = re.compile(r".*((?<!key)-id|url|host|domain|name|address|public-key)\b.*")
+# A shape without a fixed word costs Hyperscan a pass of its own, unless it can look for a short part of it.
+_SHORT_PARTS = {r"(?i)\b(\d{15,16}(\||%)": r"\d{15}[|%]"}
 _REST_OF_WORD = re.compile(rb"[\w-]*+")
 
 
@@ -39,6 +41,12 @@ class Shape(NamedTuple):
     """Which group holds the secret; 0 is the whole match."""
     vague: bool
     """Whether Kingfisher would trust it only beside a partner, as with `key = <40 characters>`."""
+
+    @property
+    def trigger(self) -> bytes:
+        """Matches in every text in which the shape does."""
+        parts = (part for start, part in _SHORT_PARTS.items() if self.regex.startswith(start))
+        return next(parts, self.regex).encode()
 
     def find(self, data: bytes) -> Iterator[Span]:
         regex = _compiled(self.regex)
