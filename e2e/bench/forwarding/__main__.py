@@ -73,21 +73,25 @@ def read(files, _):
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
-    def ratio(file, events):
+    def measure(file, events):
         before = children()
         printed = subprocess.run(
             [*OFFICERCTL, "read", "--json", file], capture_output=True, check=True
         ).stdout
         spent = children() - before
         assert printed.count(b"\n") == events
-        return file.stat().st_size / 1e6 / spent / corpus.baseline(file)
+        speed = file.stat().st_size / 1e6 / spent
+        return speed / corpus.baseline(file), speed
 
     for file in files:
         events = count_events(file)
-        show(
-            f"read --json, {file.name}",
-            f"{statistics.median(ratio(file, events) for _ in range(RUNS)):.2f} of the baseline",
-        )
+        ratio, speed = statistics.median_low(measure(file, events) for _ in range(RUNS))
+        show(f"read --json, {file.name}", f"{ratio:.2f} of the baseline, {speed:.0f} MB a CPU second")
+
+
+def shapes(_, options):
+    with tempfile.TemporaryDirectory() as scratch:
+        read(corpus.shapes(Path(scratch), 50), options)
 
 
 def percentiles(delays):
@@ -170,7 +174,7 @@ def recovery(*_):
 
 
 def main():
-    scenarios = {scenario.__name__: scenario for scenario in (backlog, read, fleet, recovery)}
+    scenarios = {scenario.__name__: scenario for scenario in (backlog, read, shapes, fleet, recovery)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "files", nargs="*", type=Path, metavar="FILE", help="Claude transcripts, in place of our corpus"

@@ -9,7 +9,7 @@ import time
 import uuid
 from pathlib import Path
 
-from tests.support.transcripts import Claude, jsonl
+from tests.support.transcripts import FILE_BUILDERS, Claude, flatten, jsonl
 
 START = 1_700_000_000_000
 
@@ -71,6 +71,31 @@ def write(path, megabytes):
             if (left := left - file.write(jsonl(record))) <= 0:
                 return path
     return path
+
+
+TEXTS = {
+    "tiny lines": "ok",
+    "lines of 1 MB": "an ordinary line of output, and then another one\n" * 20_000,
+    "non-Latin text": "Сборка завершена. ビルドが完了しました。 构建已完成。\n" * 20,
+    "near-secrets": 'token = os.environ["API_TOKEN"]\npassword: ${DB_PASSWORD}\nsecret_key=None\n' * 15,
+}
+
+
+def shapes(folder, megabytes):
+    """A file for each harness, and Claude files of awkward texts."""
+    code = "\n".join(sources()[0][:30])
+    kinds = [(builder.harness, builder, code) for builder in FILE_BUILDERS]
+    for name, builder, text in [*kinds, *((name, Claude, text) for name, text in TEXTS.items())]:
+        talk, path = builder(start=START), folder / f"{name}.jsonl"
+        with path.open("w") as file:
+            records, turn = talk.header(), 0
+            while file.tell() < megabytes * 10**6:
+                call = f"call-{(turn := turn + 1)}"
+                exchange = talk.prompt(f"go on {turn}"), talk.call("shell", {"command": "make"}, id=call)
+                records = [records, *exchange, talk.result(text, id=call), talk.reply("Done.", tokens=9)]
+                file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in flatten(records))
+                records = []
+        yield path
 
 
 def baseline(path):
