@@ -10,8 +10,8 @@ from officer_operator.transcript.decoder import Decoder, Options
 from officer_operator.transcript.events import Line
 from officer_operator.transcript.harness import Harness
 
-PAGE_BYTES: Final = 4 << 20
-PAGE_LINES: Final = 2000
+PAGE_BYTES: Final = 2 << 20
+PAGE_LINES: Final = 1000
 
 _MAX_SKIP_SECONDS: Final = 3
 _KEPT_DECODERS: Final = 3

@@ -1,10 +1,11 @@
 """What every loop of the operator shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from officer_operator.controller.cache import Cache
 from officer_operator.controller.events import Events
 from officer_operator.controller.freshness import Freshness
+from officer_operator.controller.pace import Pace
 from officer_operator.controller.secrets import Secrets
 from officer_operator.controller.settings import Settings
 from officer_operator.controller.sharding import Replicas
@@ -23,3 +24,5 @@ class Context:
     events: Events
     ccd_pools: Pools
     hq_pools: Pools
+    routine_saves: Pace = field(default_factory=lambda: Pace(per_second=100))
+    """Claims that wake together would save together ever after, and hold up their own events."""

@@ -13,6 +13,7 @@ from officer_operator.controller.claims.peers import is_recreated_as
 from officer_operator.controller.claims.store import Overtaken, StatusStore
 from officer_operator.controller.claims.worker import Worker
 from officer_operator.controller.context import Context
+from officer_operator.controller.pace import Pace
 from officer_operator.controller.reasons import stamped
 from officer_operator.controller.records import ClaimRecord, OfficerRecord
 from officer_operator.kube.cluster import KubeError
@@ -30,7 +31,7 @@ class Fleet:
         self._context, self._cache = context, context.cache
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._workers: dict[str, Worker] = {}
-        self._next_start = 0.0
+        self._starts = Pace(_STARTS_A_SECOND)
         self._closing = False
         context.cache.claims.listeners.append(self._claim_changed)
         context.cache.pods.listeners.append(self._pod_changed)
@@ -126,10 +127,9 @@ class Fleet:
 
     async def _work(self, uid: str) -> None:
         loop = asyncio.get_running_loop()
-        self._next_start = max(self._next_start + 1 / _STARTS_A_SECOND, loop.time())
         pause = 1.0  # for the watch to show the last write
         try:
-            await asyncio.sleep(self._next_start - loop.time())
+            await asyncio.sleep(self._starts.take_turn())
             if self._needs_work(uid):
                 await self._run(self._cache.claims.rows[uid])
         except* (Overtaken, KubeError):

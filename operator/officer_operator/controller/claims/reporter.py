@@ -37,6 +37,7 @@ class Reporter:
         self.last_post: float | None = None
         self._context, self._steering, self._store = context, steering, store
         self._written_at = time.time()
+        self._turn: float | None = None
         self._reason, self._reason_since = "", 0.0
 
     async def report(self, now: float, force: bool = False) -> float | None:
@@ -53,13 +54,20 @@ class Reporter:
         if held and ready and stored.phase:
             phase, verdict = stored.phase, Verdict(ready.reason, ready.message, _outlook_of(stored))
 
-        due = self._written_at + SAVE_EVERY
-        if not force and now < due and self._headline(phase, verdict) == _stored_headline(stored):
+        routine = not force and self._headline(phase, verdict) == _stored_headline(stored)
+        if routine and now < (due := self._routine_due(now)):
             return due
+        self._turn = None
         status = self._compose(phase, verdict, now)
         if force or _comparable(status) != _comparable(stored):
             await self._write(status, verdict)
         return None
+
+    def _routine_due(self, now: float) -> float:
+        if now < self._written_at + SAVE_EVERY:
+            return self._written_at + SAVE_EVERY
+        self._turn = self._turn or now + self._context.routine_saves.take_turn()
+        return self._turn
 
     def _headline(self, phase: Phase, verdict: Verdict) -> object:
         """What is written at once. The counts and the cursor can wait."""
