@@ -218,6 +218,8 @@ class Simulation:
             case Read():
                 forwarder.read_failed(Trouble(Cause.CCD_UNREACHABLE, ""), self.now)
             case Redact(entries):
+                if fault:  # a Secret changes while the driver waits for the redactor
+                    forwarder.forget_redactions()
                 forwarder.redacted(entries, [entry.event.text for entry in entries])
             case Save():
                 if not fault or random.random() < 0.5:

@@ -47,6 +47,17 @@ def test_when_redaction_fails_nothing_is_sent():
     assert (rig.core.trouble.cause, rig.core.pending) == (Cause.REDACTION_FAILED, 3)
 
 
+def test_a_secret_that_changes_during_redaction_blanks_no_event():
+    rig = Rig(2)
+    rig.next_batch()
+    rig.core.read(Page("s", 30, [Line(30, 50_002, [Event(events.TEXT, "event 2")])], "print"), rig.now)
+    step = rig.core.next(rig.now)
+    rig.core.forget_redactions()
+    rig.core.redacted(step.entries, ["event 2"])
+
+    assert [event.text for event in rig.next_batch()] == ["event 0", "event 1", "event 2"]
+
+
 def test_a_line_that_is_flushed_just_after_the_end_arrives():
     rig = Rig(1)
     rig.accept(rig.next_batch())

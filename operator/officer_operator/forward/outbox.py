@@ -41,7 +41,7 @@ class Outbox:
 
     def unredacted(self) -> list[Entry]:
         """Nothing while the next batch is ready: redaction is cheaper in bulk."""
-        if self.segment(MAX_EVENTS)[-1].text is not None:
+        if None not in [entry.text for entry in self.segment(MAX_EVENTS)]:
             return []
         return [entry for entry in self.segment() if entry.text is None]
 
