@@ -46,11 +46,19 @@ def test_a_return_is_followed_after_what_came_between(home, start):
 
 
 def test_a_new_reader_starts_where_its_claim_does(home, start):
-    for age, text in [(300, "before"), (200, "during"), (100, "last")]:
+    for age, text in [(400, "before"), (200, "during"), (100, "last")]:
         path = say(home, Claude(start=now() - age * 1000), text)
         os.utime(path, (time.time() - age,) * 2)
 
     assert start().reader(since=now() - 250_000).catch_up() == ["during", "last"]
+
+
+def test_a_volume_whose_clock_is_behind_hides_no_conversation(home, start):
+    for age, text in [(200, "during"), (100, "last")]:
+        path = say(home, Claude(start=now() - age * 1000), text)
+        os.utime(path, (time.time() - age - 30,) * 2)
+
+    assert start().reader(since=now() - 210_000).catch_up() == ["during", "last"]
 
 
 def test_a_conversation_with_no_complete_line_is_not_moved_to(home, start):

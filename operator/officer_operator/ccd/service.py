@@ -24,6 +24,7 @@ SETTLE_SECONDS: Final = QUIET_SECONDS + 0.2
 """A harness can write its last lines after the signal to stop."""
 
 _UNSENT_HOLD_SECONDS: Final = 0.25
+_VOLUME_SKEW_SECONDS: Final = 60
 
 
 class NotReady(Exception):
@@ -128,14 +129,14 @@ class Service:
         if not succession.turns:
             return None
         if query.reader and query.since and query.after == 0:
-            return succession.first_since(query.since / 1000)
+            return succession.first_since(_earliest_write(query))
         return succession.turns[-1]
 
     def _turns_after(self, query: Query) -> list[Turn]:
         """Where a reader goes on from a conversation that is not in the succession."""
         succession = self._tracker.succession
         known = self._tracker.conversations.get(query.session)
-        since = known.written if known else query.since / 1000
+        since = known.written if known else _earliest_write(query)
         if not (succession.turns and query.reader and since):
             return succession.turns[-1:]
         first = succession.first_since(since)
@@ -198,6 +199,11 @@ def _store(harness: Harness, folder: Folder) -> Store:
     from officer_operator.ccd.database_store import DatabaseStore
 
     return DatabaseStore(harness, folder)
+
+
+def _earliest_write(query: Query) -> float:
+    """A network volume dates files by a clock of its own. Starting too early costs only a read."""
+    return query.since / 1000 - _VOLUME_SKEW_SECONDS if query.since else 0
 
 
 def _start(session: str, source: Source) -> Place:
