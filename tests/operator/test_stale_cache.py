@@ -5,9 +5,12 @@ import signal
 import pytest
 
 from officer_operator.api import crds
+from officer_operator.sandbox.control_plane import control_plane
 from tests.support import etcd
-from tests.support.cluster import Operator, now
+from tests.support.cluster import Api, Operator, World, now
 from tests.support.commands import eventually
+from tests.support.relay import Relay
+from tests.support.transcripts import iso
 
 
 @pytest.fixture
@@ -36,6 +39,30 @@ def test_what_happens_after_etcd_is_restored_is_seen(world, plane, replica):
     world.expect(2, agent.say("for 2"))
     first.wait_for("Finished"), second.finish()
     assert world.hq.texts(1) == for_first
+
+
+def test_an_outage_replays_no_history_where_the_cluster_still_has_all_of_it(tmp_path):
+    with control_plane() as young:
+        world, relay = World(Api(young), tmp_path), Relay(young.port)
+        with world.cleanup:
+            world.cleanup.callback(relay.close)
+            young.write_kubeconfig(kubeconfig := tmp_path / "kubeconfig", young.token, relay.port)
+            replica = Operator(kubeconfig, tmp_path / "operator.log")
+            world.cleanup.callback(replica.kill)
+            world.officer()
+            agent = world.agent(ccd="plain")
+            claim = world.claim(1, agent)
+            world.expect(1, said := agent.say("before"))
+            relay.cut()
+            eventually(lambda: "attempt #3" in replica.log)
+            said += agent.say("during")
+            claim.patch(state="Completed", endedAt=iso(now()))
+            relay.mend()
+
+            claim.wait_for("Finished")
+            assert world.hq.texts(1) == said
+            assert not claim.condition("PossiblyIncomplete")
+            assert "has no IP" not in replica.log
 
 
 def test_after_a_short_freeze_the_watch_is_read_before_any_line(world, replica):

@@ -9,6 +9,7 @@ from typing import Any
 import aiohttp
 import kopf
 import msgspec
+from aiohttp.base_protocol import BaseProtocol
 
 from officer_operator.controller.cache import Cache
 from officer_operator.controller.freshness import Freshness, Stream
@@ -89,12 +90,10 @@ class Watches:
         path, is_watch = request.url.path, "watch" in request.url.query
         stream = next((stream for suffix, stream in self._streams.items() if path.endswith(suffix)), None)
         response = await send(request)
-        if is_watch and stream in self._open and self._freshness.in_outage:
+        if is_watch and response.status == 200 and stream in self._open and self._freshness.in_outage:
             # etcd may have been restored meanwhile, and a watch from a revision that it has yet to reach
-            # opens and stays silent. One from a revision that has expired makes kopf list anew.
-            response.close()
-            request.url = request.url.update_query(resourceVersion=1)
-            response = await send(request)
+            # opens and stays silent.
+            return _as_expired(response)
         if response.status == 401:
             # kopf would never use these credentials again. It does retry a connection.
             response.close()
@@ -141,6 +140,16 @@ class Watches:
         self._listed[stream] = uids if first else uids | self._listed[stream]
         if not page.metadata.more:
             self._cache.keep_only(*stream, self._listed.pop(stream))
+
+
+def _as_expired(watch: aiohttp.ClientResponse) -> aiohttp.ClientResponse:
+    """Makes kopf list anew. Asking for an old revision would not: a young cluster replays its history."""
+    watch.close()
+    loop = asyncio.get_running_loop()
+    watch.content = aiohttp.StreamReader(BaseProtocol(loop), limit=1024, loop=loop)
+    watch.content.feed_data(b'{"type": "ERROR", "object": {"code": 410}}')
+    watch.content.feed_eof()
+    return watch
 
 
 class _NoDiffs(kopf.DiffBaseStorage):
