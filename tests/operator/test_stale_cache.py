@@ -1,10 +1,22 @@
 """The cache falls behind the cluster, in ways that a broken connection does not show."""
 
+import asyncio
 import signal
 
 import pytest
 
 from officer_operator.api import crds
+from officer_operator.controller.cache import Cache
+from officer_operator.controller.claims.fleet import Fleet
+from officer_operator.controller.context import Context
+from officer_operator.controller.events import Events
+from officer_operator.controller.freshness import Freshness
+from officer_operator.controller.secrets import Secrets
+from officer_operator.controller.settings import Settings
+from officer_operator.controller.sharding import Replicas
+from officer_operator.forward.http import Pools
+from officer_operator.kube.cluster import connect
+from officer_operator.kube.resources import CLAIMED_ITEMS, OFFICERS, PODS
 from officer_operator.sandbox.control_plane import control_plane
 from tests.support import etcd
 from tests.support.cluster import Api, Operator, World, now
@@ -63,6 +75,36 @@ def test_an_outage_replays_no_history_where_the_cluster_still_has_all_of_it(tmp_
             assert world.hq.texts(1) == said
             assert not claim.condition("PossiblyIncomplete")
             assert "has no IP" not in replica.log
+
+
+def test_an_end_that_first_shows_together_with_our_own_write_closes_the_window(world, plane, operator):
+    """As after an outage, when writes get through before the watch does. Here the test is the watch."""
+    operator.terminate()
+    officer, agent = world.officer(), world.agent(ccd="plain")
+    claim = world.claim(1, agent)
+    stale = [(OFFICERS, officer.get()), (PODS, agent.pod.get()), (CLAIMED_ITEMS, claim.get())]
+    claim.patch(state="Completed", endedAt=iso(now()))
+
+    async def window_after_the_news():
+        async with connect(str(plane.kubeconfig)) as cluster:
+            settings = Settings("replica", (), None, (), 0, 60, 3600, 10)
+            cache, freshness = Cache(), Freshness([])
+            replicas, pools = Replicas(cluster, freshness, settings), Pools()
+            replicas.members = [replicas.name]
+            shared = freshness, replicas, Secrets(cluster), Events(cluster), pools, pools
+            fleet = Fleet(Context(settings, cluster, cache, *shared))
+            for resource, body in stale:
+                cache.store(resource, body)
+            await asyncio.to_thread(eventually, claim.condition)
+            (worker,) = fleet._workers.values()
+            async with worker.store.writing:
+                cache.store(CLAIMED_ITEMS, claim.get())
+                window = worker.forwarder.reader.window
+            await fleet.drain()
+            await pools.close()
+            return window
+
+    assert asyncio.run(window_after_the_news()).closes
 
 
 def test_after_a_short_freeze_the_watch_is_read_before_any_line(world, replica):

@@ -107,6 +107,10 @@ class ClaimRecord:
             likely = max(self.claimed, now - _WATCH_LAG // 2, taken_until + 1)
             self.began = min(likely, now, self.claimed + _ROUNDING)
 
+    def asks_the_same_as(self, other: "ClaimRecord") -> bool:
+        ours, theirs = self.metadata, other.metadata
+        return (ours.generation, ours.annotations) == (theirs.generation, theirs.annotations)
+
     @property
     def uid(self) -> str:
         return self.metadata.uid

@@ -69,7 +69,8 @@ class Fleet:
                 if task := self._tasks.get(other.uid):
                     task.cancel()
         affected = [*self._cache.claims_of_instance[new.instance], *self._cache.claims_of_item[new.item]]
-        if (worker := self._workers.get(new.uid)) and worker.store.wrote(new):
+        worker = self._workers.get(new.uid)
+        if worker and old and worker.store.wrote(new) and new.asks_the_same_as(old):
             affected = [claim for claim in affected if claim is not new]
         self._notify(affected)
         self._hand_over_or_start(new.uid)

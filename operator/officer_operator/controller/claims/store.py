@@ -32,7 +32,7 @@ class StatusStore:
         self.writing = asyncio.Lock()
 
     def wrote(self, claim: ClaimRecord) -> bool:
-        """Whether the watch is only showing our own last write."""
+        """Whether its latest change is our own write. A new listing shows that with others' before it."""
         return claim.metadata.resource_version == self._written_version and not claim.deleted_at
 
     def observe(self, claim: ClaimRecord) -> None:
