@@ -204,6 +204,22 @@ MUTANTS = [
     ),
     # Once, in order
     Mutant(
+        "a text for every event of a batch",
+        "forward/outbox.py",
+        "None not in [entry.text for entry in self.segment(MAX_EVENTS)]",
+        "self.segment(MAX_EVENTS)[-1].text is not None",
+        "forward/test_guards.py",
+        "test_a_secret_that_changes_during_redaction_blanks_no_event",
+    ),
+    Mutant(
+        "news that comes with our own write",
+        "controller/claims/fleet.py",
+        " and new.asks_the_same_as(old)",
+        "",
+        "operator/test_stale_cache.py",
+        "test_an_end_that_first_shows_together_with_our_own_write_closes_the_window",
+    ),
+    Mutant(
         "the stop at 409",
         "forward/core.py",
         "if trouble.status == 409:",
