@@ -1,11 +1,14 @@
-"""A pytest plugin: the tests use a control plane that is already running, in place of starting their own."""
+"""A pytest plugin: the shared control plane is one that is already running."""
 
 import os
 import pickle
 from contextlib import nullcontext
 from pathlib import Path
 
-from officer_operator.sandbox import control_plane
-
 _running = pickle.loads(Path(os.environ["BORROWED_PLANE"]).read_bytes())
-control_plane.control_plane = lambda: nullcontext(_running)
+
+
+def pytest_sessionstart():
+    from tests.support import fixtures
+
+    fixtures.control_plane = lambda: nullcontext(_running)
