@@ -82,7 +82,7 @@ def command(
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 1 << 20), most_files))
     gc.freeze()  # the imported libraries are most of the heap, and need no collecting
     # A full collection stalls 1,000 pods for 0.2 s, and nearly all cycles are kopf's, which die young.
-    gc.set_threshold(2000, 2, 50)
+    gc.set_threshold(2000, 2, 30)
 
     pod_name = os.environ.get("POD_NAME")
     in_cluster = "KUBERNETES_SERVICE_HOST" in os.environ

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+import weakref
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Final
@@ -50,7 +51,8 @@ class Worker:
         self.forwarder = self._steering.forwarder
         self.store = StatusStore(context.cluster, claim, context.replicas.name)
         self._reporter = Reporter(context, self._steering, self.store)
-        self._driver = Driver(self.forwarder, self, claim.instance[1], claim.spec.item_id)
+        # With no cycle, a finished claim's memory is free at once, and not at the next full collection.
+        self._driver = Driver(self.forwarder, weakref.proxy(self), claim.instance[1], claim.spec.item_id)
         self._alarm = Alarm()
         self._ccd: access.CcdAccess | None = None
         self._hq: access.HqAccess | None = None
