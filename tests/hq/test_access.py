@@ -81,9 +81,9 @@ def test_only_the_trusted_proxy_can_name_a_viewer(tmp_path, proxy, status):
         assert hq.http.get("/", headers={"X-Forwarded-User": ""}).status_code == 303
 
 
-def test_no_token_is_issued_for_an_id_that_no_officer_can_have(hq):
+def test_a_token_for_an_id_that_no_officer_can_have_comes_with_a_warning(hq):
     done = hq.run("token", "release-web")
-    assert (done.returncode, done.stdout) == (1, "")
+    assert done.returncode == 0 and len(done.stdout.split()) == 1
     assert "type:area" in done.stderr
 
 

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import click
 
 from officer_operator.api.names import OFFICER_ID, OFFICER_ID_FORM
+from officer_operator.cli import terminal
 from officer_operator.cli.options import log_level as log_level_option
 from officer_operator.cli.options import parse_listen
 from officer_operator.errors import OfficerError
@@ -153,7 +154,7 @@ def token(officer_id: str, revoke: bool, data: Path | None) -> None:
     if fault := next(rules.name_faults("OFFICER_ID", officer_id), None):
         raise OfficerError(fault)
     if not (revoke or re.fullmatch(OFFICER_ID, officer_id)):
-        raise OfficerError(f"OFFICER_ID must be {OFFICER_ID_FORM}")
+        terminal.warn(f"only seat-sync can use this id: an Officer's is {OFFICER_ID_FORM}")
     folder = _data_folder(data)
     with database.explained(folder), closing(database.prepare(folder, create=not revoke)) as db:
         if not revoke:
