@@ -156,7 +156,7 @@ class Cluster:
 
 def _require_kubeconfig(paths: str) -> None:
     """The client takes a file that is missing for one that is invalid."""
-    if not any(Path(path).expanduser().is_file() for path in paths.split(os.pathsep)):
+    if not any(os.path.exists(os.path.expanduser(path)) for path in paths.split(os.pathsep)):
         raise config.ConfigException(f"there is no kubeconfig at {paths}")
 
 
