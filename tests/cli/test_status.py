@@ -103,6 +103,12 @@ def test_a_cluster_without_the_crds_and_then_without_an_operator():
     assert f"there is no kubeconfig at {plane.kubeconfig}" in user.refused("status")
 
 
+def test_a_kubeconfig_may_come_from_a_pipe(user, world):
+    world.officer("piped").wait_for("InForce")
+    script = f'cat "$KUBECONFIG" | officerctl status -n {world.namespace} --kubeconfig /dev/stdin'
+    assert "piped" in user.shell(script).stdout
+
+
 def test_colour_is_for_terminals_and_a_closed_pipe_is_quiet(user, world):
     world.officer().wait_for("InForce")
     command = [*OFFICERCTL, "status", "-n", world.namespace, "--context", "sandbox"]

@@ -1,10 +1,12 @@
 """The API server goes away, credentials change, and other things around the operator break."""
 
+import socket
+
 import pytest
 
 from officer_operator.api import crds, names
 from tests.support.cluster import Operator, now
-from tests.support.commands import eventually
+from tests.support.commands import eventually, officerctl
 from tests.support.relay import Relay
 from tests.support.tls import self_signed
 from tests.support.transcripts import iso
@@ -144,7 +146,7 @@ def test_hqs_ca_and_the_ccds_bearer_can_rotate(world):
 
     new_authority = serve_with_new_certificate()
     expected += agent.say("two")
-    assert "Certificate" in claim.wait_for("HQUnreachable")
+    assert "TLS certificate is not trusted" in claim.wait_for("HQUnreachable")
     world.rotate(authority, **{"ca.crt": new_authority})
     world.expect(1, expected)
 
@@ -194,3 +196,11 @@ def test_the_operator_leaves_no_mark_on_what_it_watches_and_writes_nothing_when_
     for watched in (officer, claim, agent.pod, world.bearer_secret):
         assert not {"finalizers", "annotations"} & watched.get()["metadata"].keys()
     assert world.namespace not in operator.metrics() and agent.name not in operator.metrics()
+
+
+def test_a_metrics_port_that_is_taken_is_named_with_its_flag(plane):
+    with socket.create_server(("", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = officerctl("run", "--kubeconfig", plane.kubeconfig, "--metrics-port", port, timeout=60)
+    assert done.returncode == 1
+    assert f":{port} (Address already in use): choose another with --metrics-port" in done.stderr

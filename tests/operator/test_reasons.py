@@ -183,7 +183,7 @@ def test_a_pod_without_an_address_and_two_with_one_name(stage, world):
 def test_each_fault_of_the_ccd(scene, world):
     ccd = scene.agent.plain
     ccd.stop()
-    assert "Check that it runs" in scene.stuck("CcdUnreachable")
+    assert "(Connection refused). Check that it runs" in scene.stuck("CcdUnreachable")
     ccd.has_route, ccd.bearer = False, "another-bearer"
     ccd.start()
     assert "Upgrade" in scene.stuck("CcdTooOld")

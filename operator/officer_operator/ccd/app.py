@@ -17,6 +17,7 @@ from aiohttp import web
 from officer_operator.ccd.service import NotReady, Service
 from officer_operator.ccd.tracker import describe
 from officer_operator.errors import OfficerError
+from officer_operator.net.serving import listening
 from officer_operator.transcript.harnesses import HARNESSES
 from officer_operator.wire.ccd import MAX_WAIT_SECONDS, ROUTE, Failure, Problem, Query
 
@@ -85,18 +86,10 @@ async def serve(
         except TimeoutError:
             log.warning("The grace period ended before every reader had the tail")
 
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
-    await runner.setup()
-    try:
-        try:
-            await web.TCPSite(runner, host, port).start()
-        except OSError as error:
-            raise OfficerError(f"cannot listen on {host or ''}:{port}: {error.strerror}") from None
-        log.info("Listening", extra={"port": runner.addresses[0][1]})
+    async with listening(app, host, port, "--listen") as address:
+        log.info("Listening", extra={"port": address[1]})
         endings = [asyncio.create_task(drain()), asyncio.create_task(interrupted.wait())]
         await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        await runner.cleanup()
 
 
 def _parse(request: web.Request) -> Query:

@@ -1,6 +1,5 @@
 """/metrics, /healthz and /readyz."""
 
-import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
@@ -9,7 +8,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from officer_operator.controller import metrics
 from officer_operator.controller.context import Context
-from officer_operator.errors import OfficerError
+from officer_operator.net.serving import listening
 
 
 @asynccontextmanager
@@ -32,20 +31,5 @@ async def serving(context: Context, measure: Callable[[], None]) -> AsyncIterato
 
     app = web.Application()
     app.add_routes([web.get("/metrics", scrape), web.get("/healthz", alive), web.get("/readyz", ready)])
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
-    await runner.setup()
-    try:
-        await _listen(runner, context.settings.metrics_port)
+    async with listening(app, None, context.settings.metrics_port, "--metrics-port"):
         yield
-    finally:
-        await runner.cleanup()
-
-
-async def _listen(runner: web.AppRunner, port: int) -> None:
-    try:
-        await web.TCPSite(runner, port=port).start()
-    except OSError as error:
-        cause = os.strerror(error.errno or 0)
-        raise OfficerError(
-            f"cannot listen on port {port} ({cause}): choose another with --metrics-port"
-        ) from None

@@ -10,7 +10,8 @@ import aiohttp
 import httpx
 from httpx_aiohttp import AiohttpTransport
 
-from officer_operator.proxies import proxy_for
+from officer_operator.net.causes import cause_of
+from officer_operator.net.proxies import proxy_for
 
 _CONNECT_SECONDS: Final = 5
 _IDLE_SECONDS: Final = 30
@@ -74,7 +75,7 @@ async def exchange(pool: AiohttpTransport, request: httpx.Request, seconds: floa
         OSError,
         ValueError,
     ) as error:
-        raise NoAnswer(type(error.__cause__ or error).__name__) from None
+        raise NoAnswer(cause_of(error.__cause__ or error)) from None
     waits = response.status_code >= 400
     return Answer(
         response.status_code, body, _seconds(response.headers.get("retry-after", "")) if waits else 0

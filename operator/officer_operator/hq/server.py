@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from officer_operator.errors import OfficerError
 from officer_operator.hq import upkeep
 from officer_operator.hq.news import News
 from officer_operator.hq.rules import MAX_POST_BYTES
@@ -17,6 +16,7 @@ from officer_operator.hq.tokens import Tokens
 from officer_operator.hq.viewers import Viewers
 from officer_operator.hq.web import api, guard, html, live, pages, posts, service, sign_in
 from officer_operator.hq.web.context import HQ, Parts
+from officer_operator.net.serving import listening
 
 log = logging.getLogger(__name__)
 
@@ -37,28 +37,18 @@ async def serve(settings: Settings) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    runner = web.AppRunner(application(hq), access_log=None, shutdown_timeout=5)
-    await runner.setup()
     chores = asyncio.create_task(upkeep.run(store, hq.news, settings), name="hq-upkeep")
     chores.add_done_callback(lambda _: stop.set())
     try:
-        await _listen(runner, *settings.listen)
-        await stop.wait()
+        async with listening(application(hq), *settings.listen, "--listen", shutdown_seconds=5) as address:
+            log.info(
+                "HQ is serving; `officerctl hq password` prints the viewers' password",
+                extra={"host": address[0], "port": address[1]},
+            )
+            await stop.wait()
+            hq.news.close()
     finally:
-        hq.news.close()
-        await runner.cleanup()
         chores.cancel()
         with suppress(asyncio.CancelledError):
             await chores
         await store.close()
-
-
-async def _listen(runner: web.AppRunner, host: str | None, port: int) -> None:
-    try:
-        await web.TCPSite(runner, host, port, backlog=1024).start()
-    except OSError as error:
-        raise OfficerError(f"cannot listen on {host or ''}:{port}: {error.strerror}") from None
-    log.info(
-        "HQ is serving; `officerctl hq password` prints the viewers' password",
-        extra={"host": runner.addresses[0][0], "port": runner.addresses[0][1]},
-    )

@@ -19,7 +19,8 @@ from kubernetes.aio.client.rest import RESTClientObject
 
 from officer_operator.errors import OfficerError
 from officer_operator.kube.resources import Object, Resource
-from officer_operator.proxies import proxy_for
+from officer_operator.net.causes import cause_of
+from officer_operator.net.proxies import proxy_for
 
 _OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _TIMEOUT = aiohttp.ClientTimeout(total=15, sock_connect=5)
@@ -141,7 +142,7 @@ class Cluster:
             )
             data = await response.read()
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise KubeError(0, f"cannot reach the API server at {host} ({_cause(error)})") from None
+            raise KubeError(0, f"cannot reach the API server at {host} ({cause_of(error)})") from None
         if response.status == 401:
             await self.log_in()
         try:
@@ -158,17 +159,6 @@ def _require_kubeconfig(paths: str) -> None:
     """The client takes a file that is missing for one that is invalid."""
     if not any(os.path.exists(os.path.expanduser(path)) for path in paths.split(os.pathsep)):
         raise config.ConfigException(f"there is no kubeconfig at {paths}")
-
-
-def _cause(error: Exception) -> str:
-    """Never the error's own text, which can hold a request's headers."""
-    if isinstance(error, aiohttp.ClientSSLError):
-        return "its TLS certificate is not trusted, or it speaks no TLS"
-    if isinstance(error, aiohttp.ClientConnectorDNSError):
-        return "its name does not resolve"
-    if isinstance(error, OSError) and error.errno:
-        return os.strerror(error.errno)
-    return "no answer in time" if isinstance(error, TimeoutError) else type(error).__name__
 
 
 @asynccontextmanager

@@ -11,6 +11,7 @@ import aiohttp
 from officer_operator.errors import OfficerError
 from officer_operator.kube.cluster import Cluster, connect
 from officer_operator.kube.resources import PODS, Object
+from officer_operator.net.causes import cause_of
 from officer_operator.transcript.decoder import parse
 from officer_operator.transcript.hosts.shell import SILENCE_SECONDS, ShellHost
 
@@ -113,6 +114,6 @@ async def _exec(
                 f"the API server answered {error.status} to exec in pod {name}{hint}"
             ) from None
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise OfficerError(f"cannot exec in pod {name} ({type(error).__name__})") from None
+            raise OfficerError(f"cannot exec in pod {name} ({cause_of(error)})") from None
         async with socket:
             yield socket
