@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from officer_operator.redact import Redactor
+from officer_operator.redact import Redactor, is_credential_name
 from tests.support.secrets import Draw, b64, encodings, leaks, pem
 
 draw = Draw(11)
@@ -41,6 +41,21 @@ def test_short_ordinary_values_are_left_alone(word):
 @pytest.mark.parametrize("value", ["hunter2", "qzjxkvbn", "83920174", "p@ss!x"])
 def test_short_unusual_values_are_masked(value):
     assert Redactor([value]).redact(f"it is {value}.") == "it is [redacted:value]."
+
+
+@pytest.mark.parametrize(
+    "name",
+    "password DB_PASSWORD PGPASSWORD password.txt api-key apiKey token bearer SMTP_PASS secret".split(),
+)
+def test_a_name_tells_a_credential(name):
+    assert is_credential_name(name)
+
+
+@pytest.mark.parametrize(
+    "name", ["", *"username host ca.crt token_url password_file secretName MAX_TOKENS PWD \udcff".split()]
+)
+def test_other_names_tell_none(name):
+    assert not is_credential_name(name)
 
 
 def test_a_credential_is_masked_however_ordinary():

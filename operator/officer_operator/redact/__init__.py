@@ -9,12 +9,24 @@ from officer_operator.redact.text import cut
 
 if TYPE_CHECKING:
     from officer_operator.redact.redactor import Redactor, warm_up
+    from officer_operator.redact.rules.names import is_credential_name
 
-__all__ = ["Finding", "Pattern", "PatternError", "Redaction", "Redactor", "check_pattern", "cut", "warm_up"]
+__all__ = [
+    "Finding",
+    "Pattern",
+    "PatternError",
+    "Redaction",
+    "Redactor",
+    "check_pattern",
+    "cut",
+    "is_credential_name",
+    "warm_up",
+]
 
 
 def __getattr__(name: str) -> Any:
     """Who only checks a pattern does not wait for the rules' expressions to compile."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.redactor"), name)
+    module = "rules.names" if name == "is_credential_name" else "redactor"
+    return getattr(importlib.import_module(f"{__name__}.{module}"), name)

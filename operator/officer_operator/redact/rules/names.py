@@ -5,7 +5,7 @@ import re
 from enum import IntEnum
 
 CREDENTIAL_WORD = (
-    rb"(?i:pass(?:word|wd|phrase|code)?|pwd|_pw|secret|token|key|credentials?|creds|auth|_pat|salt)"
+    rb"(?i:pass(?:word|wd|phrase|code)?|pwd|_pw|secret|token|key|credentials?|creds|auth|bearer|_pat|salt)"
 )
 
 
@@ -21,10 +21,11 @@ class Hint(IntEnum):
 QUALIFIER = rb"(?i:[_.-]?(?:value|data|base|b64|string|plain|prod|production|staging|dev|old|new|\d{1,4}))"
 _NAME_END = rb"%b{0,3}$" % QUALIFIER
 _PASSWORD = re.compile(
-    rb"(?:(?i:pass(?:word|wd|phrase|code)|secret|[a-z_.-]pwd|(?<![a-z])(?:pass|pw))|Pass|[Pp]wd)" + _NAME_END
+    rb"(?:(?i:pass(?:word|wd|phrase|code)|secret|[a-z_.-]pwd|(?<![a-z])(?:pass|pw)|requirepass|masterauth)"
+    rb"|Pass|[Pp]wd)" + _NAME_END
 )
 _TOKEN = re.compile(
-    rb"(?i:token|credentials?|creds|(?<![a-z])auth"
+    rb"(?i:token|bearer|credentials?|creds|(?<![a-z])auth"
     rb"|(?:api|access|secret|private|auth|account|client|master|signing|encryption|license|app|application"
     rb"|admin|service|session|subscription|shared|deploy|consumer|write|ssh|functions)[_.-]?key)" + _NAME_END
 )
@@ -44,3 +45,8 @@ def hint(name: bytes) -> Hint:
     if _TOKEN.search(name) or (name.upper().endswith((b"_KEY", b"-KEY")) and name.isupper()):
         return Hint.TOKEN
     return Hint.WEAK if re.search(CREDENTIAL_WORD, name) else Hint.NONE
+
+
+def is_credential_name(name: str) -> bool:
+    """Whether a Secret's key or a variable's name says that its value is a password, token or key."""
+    return hint(name.removesuffix(".txt").encode(errors="replace")) >= Hint.TOKEN
