@@ -1,6 +1,7 @@
 """kopf's wiring: its watches feed the cache, and it writes nothing."""
 
 import asyncio
+import contextvars
 import itertools
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -14,7 +15,7 @@ from aiohttp.base_protocol import BaseProtocol
 from officer_operator.controller.cache import Cache
 from officer_operator.controller.freshness import Freshness, Stream
 from officer_operator.kube.cluster import Cluster, KubeError
-from officer_operator.kube.resources import CLAIMED_ITEMS, OFFICERS, PODS
+from officer_operator.kube.resources import CLAIMED_ITEMS, OFFICERS, PODS, Resource
 
 
 def streams(namespaces: tuple[str, ...]) -> list[Stream]:
@@ -65,12 +66,15 @@ class Watches:
         )
 
     async def _on_event(self, *, event: kopf.RawEvent, param: Any = None, **_: Any) -> None:
-        body: Any = event["object"]
+        # kopf's context holds the event, and would live on in every task and timer that the cache starts.
+        contextvars.Context().run(self._apply, param, event["object"], event["type"] == "DELETED")
+
+    def _apply(self, resource: Resource, body: Any, deleted: bool) -> None:
         try:
-            self._cache.store(param, body)
+            self._cache.store(resource, body)
         finally:
-            if event["type"] == "DELETED":
-                self._cache.remove(param, body["metadata"]["uid"])
+            if deleted:
+                self._cache.remove(resource, body["metadata"]["uid"])
             self._freshness.seen(body["metadata"]["uid"])
 
     async def _log_in(self, **_: Any) -> kopf.AiohttpSession:
