@@ -128,6 +128,13 @@ def test_the_first_schema_still_opens(tmp_path):
         assert len(hq.view("/search", q="release")["hits"]) == 1
 
 
+def test_a_server_and_commands_that_start_together_share_a_new_folder(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        for attempt in range(100):
+            for db in pool.map(database.prepare, [tmp_path / str(attempt)] * 4):
+                db.close()
+
+
 def test_a_migration_that_fails_changes_nothing(tmp_path, monkeypatch):
     database.prepare(tmp_path).close()
     steps = database.MIGRATIONS

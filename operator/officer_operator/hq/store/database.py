@@ -1,6 +1,7 @@
 """Opens the database and brings its schema up to date."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ from officer_operator.hq.store.words import searchable
 
 FILE_NAME = "hq.db"
 APPLICATION_ID = int.from_bytes(b"OfHQ")
+_BUSY_SECONDS = 30
 
 # Step N takes a file from schema version N to N + 1. A released step never changes: add another.
 MIGRATIONS = [
@@ -56,7 +58,11 @@ MIGRATIONS = [
 
 def connect(data: Path) -> sqlite3.Connection:
     db = sqlite3.connect(
-        data / FILE_NAME, timeout=30, isolation_level=None, check_same_thread=False, cached_statements=256
+        data / FILE_NAME,
+        timeout=_BUSY_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+        cached_statements=256,
     )
     db.execute("PRAGMA synchronous = FULL")  # a commit returns only once it is on the disk
     db.execute("PRAGMA journal_size_limit = 16777216")
@@ -77,7 +83,7 @@ def prepare(data: Path, *, create: bool = True) -> sqlite3.Connection:
         db = connect(data)
         if _version(db, path) == 0:
             db.execute("PRAGMA auto_vacuum = INCREMENTAL")
-        db.execute("PRAGMA journal_mode = WAL")
+        _switch_to_wal(db)
         with transaction(db):
             version = _version(db, path)
             for reached, step in enumerate(MIGRATIONS[version:], start=version + 1):
@@ -87,10 +93,24 @@ def prepare(data: Path, *, create: bool = True) -> sqlite3.Connection:
         return db
 
 
+def _switch_to_wal(db: sqlite3.Connection) -> None:
+    """Unlike other writes, this one fails at once while another process is writing."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+        time.sleep(0.01)
+
+
 def _version(db: sqlite3.Connection, path: Path) -> int:
     version = number(db, "PRAGMA user_version")
-    ours = number(db, "PRAGMA application_id") == APPLICATION_ID
-    if not ours and number(db, "SELECT count(*) FROM sqlite_master"):
+    # In this order: another process may make the schema between the two reads.
+    filled = number(db, "SELECT count(*) FROM sqlite_master")
+    if filled and number(db, "PRAGMA application_id") != APPLICATION_ID:
         raise OfficerError(f"{path} is another program's database")
     if version > len(MIGRATIONS):
         raise OfficerError(
