@@ -28,7 +28,7 @@ Completion covers commands and flags, and the names of officers, instances and o
 
 ```sh
 eval "$(_OFFICERCTL_COMPLETE=bash_source officerctl)"    # in ~/.bashrc
-eval "$(_OFFICERCTL_COMPLETE=zsh_source officerctl)"     # in ~/.zshrc
+eval "$(_OFFICERCTL_COMPLETE=zsh_source officerctl)"     # in ~/.zshrc, after compinit
 _OFFICERCTL_COMPLETE=fish_source officerctl | source     # in ~/.config/fish/config.fish
 ```
 
