@@ -101,3 +101,34 @@ def test_what_ran_inside_another_before_we_started_was_a_second_cli(pod):
         pod.write(session, at, observe=False)
 
     assert pod.at(6) == "ab"
+
+
+def test_a_return_that_must_wait_is_withheld_unless_both_are_live(pod):
+    for session, at in [("a", 1), ("b", 10), ("a", 20), ("b", 30)]:
+        pod.write(session, at)
+    assert pod.succession.withholds(25_000, 35_000)
+    assert not pod.succession.withholds(31_000, 35_000)
+
+    pod.write("a", 40)
+
+    assert pod.write("b", 50) == "aba"
+    assert not pod.succession.withholds(25_000, 55_000)
+
+
+def test_conversations_that_are_gone_are_forgotten(pod):
+    pod.launch(1, "primary", 1)
+    for number in range(1, 100):
+        pod.launch(1, f"main {number}", 10 * number, started=1)
+        pod.launch(2, f"second {number}", 10 * number + 1)
+        pod.write(f"main {number}", 10 * number, observe=False)
+        pod.write(f"second {number}", 10 * number + 2)
+        pod.write(f"second {number}", 10 * number + 3)
+        pod.write(f"main {number}", 10 * number + 4)
+        pod.conversations.pop(f"main {number - 2}", None)
+        pod.conversations.pop(f"second {number - 2}", None)
+
+    succession = pod.succession
+    assert len(succession.turns) == 99
+    assert {*succession._concurrent, *succession._live_at, *succession._overtaken} <= {
+        f"{kind} {number}" for kind in ("main", "second") for number in (97, 98, 99)
+    }

@@ -19,13 +19,18 @@ _ACTIVE_SESSIONS: Final = 4
 
 
 class DatabaseSource:
-    def __init__(self, database: Database, entries: list[Entry]) -> None:
+    def __init__(self, database: Database, session: Session, entries: list[Entry]) -> None:
         self._database = database
+        self._session = session
         self._entries = entries
         self.size = len(entries)
 
     def blocks(self, start: int, stop: int) -> Iterator[Block]:
         return self._database.rows(self._entries, start, stop)
+
+    def unsettled(self) -> Iterator[Block]:
+        entries = self._database.entries(self._session, finished=True)
+        return self._database.rows(entries, self.size, len(entries))
 
     def context(self, position: int) -> Iterator[Block]:
         return iter(())
@@ -83,4 +88,4 @@ class DatabaseStore:
     def open(self, conversation: Conversation) -> Iterator[Source]:
         with open_inside(self._home, self._name) as database:
             session, _ = self._known[conversation.id]
-            yield DatabaseSource(database, self._active.get(session.id) or database.entries(session))
+            yield DatabaseSource(database, session, self._active.get(session.id) or database.entries(session))

@@ -38,6 +38,9 @@ class FileSource:
 
         return blocks(read, start)
 
+    def unsettled(self) -> Iterator[Block]:
+        return iter(())
+
     def context(self, position: int) -> Iterator[Block]:
         start = self._lines_back(position, LOOK_BACK)
         if start:

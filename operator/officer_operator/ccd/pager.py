@@ -1,13 +1,16 @@
 """Reads a page of lines from any position, with the same events as a read from the start would give."""
 
 import asyncio
+import re
 import time
 from typing import Any, Final, NamedTuple
+
+from msgspec.structs import replace
 
 from officer_operator.ccd import plain
 from officer_operator.ccd.source import Source
 from officer_operator.transcript.decoder import Decoder, Options
-from officer_operator.transcript.events import Line
+from officer_operator.transcript.events import TEXT, Line
 from officer_operator.transcript.harness import Harness
 
 PAGE_BYTES: Final = 2 << 20
@@ -15,6 +18,7 @@ PAGE_LINES: Final = 1000
 
 _MAX_SKIP_SECONDS: Final = 3
 _KEPT_DECODERS: Final = 3
+_IN_REST: Final = re.compile(r"([0-9]{1,19})\+(.+)")
 
 
 class Place(NamedTuple):
@@ -22,12 +26,21 @@ class Place(NamedTuple):
     position: int
     fingerprint: str
 
+    def into_rest(self, position: int) -> "Place":
+        """Its fingerprint fits no content, so once the conversation goes on, a read from there restarts."""
+        return Place(self.session, position, f"{self.position}+{self.fingerprint}")
+
+    def before_rest(self) -> "Place":
+        found = _IN_REST.fullmatch(self.fingerprint)
+        return Place(self.session, int(found[1]), found[2]) if found else self
+
 
 class Pager:
     """Keeps the decoder that each page ended with, so that only a reader's first page needs a look back."""
 
     def __init__(self, harness: Harness) -> None:
         self._harness = harness
+        self._holds_back = type(harness.decoder(Options())).rest is not Decoder.rest
         self._decoders: dict[tuple[Place, bool], Decoder[Any]] = {}
         self._unfinished: tuple[Place, int, str] | None = None
 
@@ -44,6 +57,16 @@ class Pager:
         window_end = min(stop, start.position + plain.WINDOW_BYTES)
         lines, end = await self._read(source, start, max(first_end, window_end), Options(whole=True))
         return plain.capped(lines) if first_end <= window_end else [], end
+
+    async def rest(self, source: Source, end: Place) -> list[Line]:
+        """What is held back at a conversation's end since it is unfinished, as far as it went."""
+        decoder = self._harness.decoder(Options())
+        lines = [line for block in source.unsettled() for line in block.decode(decoder)]
+        if self._holds_back:  # the others are spared the look back
+            decoder = await self._take_decoder(source, end, Options())
+            self._keep_decoder(decoder, end)
+            lines += filter(None, [decoder.rest(end.position + 1)])
+        return [_marked_as_cut(line) for line in lines]
 
     def first_end(self, source: Source, start: Place, stop: int) -> int | None:
         """Where the next line ends, if by `stop`. A long unfinished line is searched only once."""
@@ -62,9 +85,7 @@ class Pager:
     async def _read(
         self, source: Source, start: Place, stop: int, options: Options, since: int = 0
     ) -> tuple[list[Line], Place]:
-        decoder = self._decoders.pop((start, options.whole), None) or await self._catch_up(
-            source, start, options
-        )
+        decoder = await self._take_decoder(source, start, options)
         skip_until = time.monotonic() + _MAX_SKIP_SECONDS
         lines: list[Line] = []
         position, consumed = start.position, 0
@@ -81,17 +102,29 @@ class Pager:
             if consumed >= PAGE_BYTES or len(lines) >= PAGE_LINES:
                 break
         end = Place(start.session, position, source.fingerprint(position))
-        self._decoders[end, options.whole] = decoder
-        if len(self._decoders) > _KEPT_DECODERS:
-            del self._decoders[next(iter(self._decoders))]
+        self._keep_decoder(decoder, end)
         return lines, end
 
-    async def _catch_up(self, source: Source, start: Place, options: Options) -> Decoder[Any]:
+    def _keep_decoder(self, decoder: Decoder[Any], end: Place) -> None:
+        self._decoders[end, decoder.options.whole] = decoder
+        if len(self._decoders) > _KEPT_DECODERS:
+            del self._decoders[next(iter(self._decoders))]
+
+    async def _take_decoder(self, source: Source, start: Place, options: Options) -> Decoder[Any]:
+        if kept := self._decoders.pop((start, options.whole), None):
+            return kept
         decoder = self._harness.decoder(options)
         for block in source.context(start.position):
             block.decode(decoder)
             await asyncio.sleep(0)
         return decoder
+
+
+def _marked_as_cut(line: Line) -> Line:
+    """A reply may break off inside a secret, and the redactor masks a token-like word before this mark."""
+    if not line.events or (last := line.events[-1]).kind != TEXT:
+        return line
+    return replace(line, events=[*line.events[:-1], replace(last, text=f"{last.text.removesuffix('…')}…")])
 
 
 def _drop_older(lines: list[Line], since: int) -> bool:

@@ -1,6 +1,8 @@
 """Answers a read: which conversation, from where, and whether to hold the request."""
 
 import asyncio
+import math
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -79,7 +81,7 @@ class Service:
             unsettled = self._unsettled_seconds()
             page = await self._page(query, reader)
             reader.seen = now = self._now()
-            if page and (page.restarted or page.more or page.next != query.after):
+            if page and (page.more or _has_moved(page, query)):
                 return page
             if unsettled == 0 and query.unsent:  # or a reader that waits for HQ would spin
                 deadline = min(deadline, began + _UNSENT_HOLD_SECONDS)
@@ -87,19 +89,29 @@ class Service:
                 break
             await self._tracker.wait(min(deadline - now, unsettled or deadline - now))
         final = unsettled == 0
-        if connected() and (query.leaving or (final and not query.unsent)):
+        withheld = bool(query.until) and self._tracker.succession.withholds(query.since, query.until)
+        if connected() and not withheld and (query.leaving or (final and not query.unsent)):
             reader.done = True
             self._reader_done.set()
+        if page is None and withheld and not query.session:  # "no conversation" would end the claim
+            page = Page("", 0, [])
         if page is None:
             raise NotReady(self._tracker.trouble or "there is no conversation yet")
-        page.final = final and bool(query.reader)
+        page.final, page.withheld = final and bool(query.reader), withheld
         return page
 
     def _unsettled_seconds(self) -> float | None:
         """How long until the last write of a stopping agent is surely in. None if it is not stopping."""
         if self._stopped_at is None:
             return None
-        return max(0, max(self._stopped_at, self._tracker.changed_at) + SETTLE_SECONDS - self._now())
+        seconds = max(self._stopped_at, self._tracker.changed_at) + SETTLE_SECONDS - self._now()
+        if decided_at := self._tracker.succession.look_again:
+            return max(seconds, decided_at - time.time(), _UNSENT_HOLD_SECONDS)
+        return max(0, seconds)
+
+    def _is_ending(self, query: Query) -> bool:
+        """Whether this reader cannot wait for unfinished lines to be finished."""
+        return bool(query.until) or self._unsettled_seconds() == 0
 
     async def _page(self, query: Query, reader: Reader) -> Page | None:
         succession = self._tracker.succession
@@ -119,7 +131,11 @@ class Service:
             returns = turn and any(other.session == session for other in later)
             stop = min(turn.size, source.size) if turn and returns else source.size
             page = await self._continue(query, session, source, stop)
-        if page and (page.restarted or page.next != query.after):
+            if page and not (returns or _has_moved(page, query)) and (later or self._is_ending(query)):
+                end = Place(session, page.next, page.fingerprint)
+                if rest := await self._rest(query, source, end):
+                    page = _rest_page(rest, end.before_rest())
+        if page and _has_moved(page, query):
             page.more |= bool(later and query.reader)
             return page
         return await self._restart(query, later, abandoned=page is None) or page
@@ -150,6 +166,9 @@ class Service:
             return None
 
     async def _continue(self, query: Query, session: str, source: Source, stop: int) -> Page | None:
+        asked = Place(session, query.after, query.fingerprint)
+        if (end := asked.before_rest()) != asked and self._ends_at(source, end):
+            return Page(session, query.after, [], query.fingerprint)
         position = source.tail(min(query.backfill, plain.WINDOW_BYTES)) if query.after < 0 else query.after
         fingerprint = source.fingerprint(position) if position <= source.size else None
         if fingerprint is None or (query.after > 0 and query.fingerprint not in ("", fingerprint)):
@@ -189,8 +208,36 @@ class Service:
         page = Page(start.session, end.position, cast(list[Line], encoded))  # so that they are encoded once
         if query.reader:
             page.fingerprint, page.restarted = end.fingerprint, restarted
-            page.more = self._pager.first_end(source, end, stop) is not None
+            page.more = self._pager.first_end(source, end, stop) is not None or (
+                self._is_ending(query) and bool(await self._rest(query, source, end))
+            )
         return page
+
+    def _ends_at(self, source: Source, place: Place) -> bool:
+        return (
+            place.position <= source.size
+            and self._pager.first_end(source, place, source.size) is None
+            and source.fingerprint(place.position) == place.fingerprint
+        )
+
+    async def _rest(self, query: Query, source: Source, after: Place) -> list[Line]:
+        """The unfinished lines at a conversation's end, if any of them is in the reader's window."""
+        end = after.before_rest()
+        if not (query.reader and self._ends_at(source, end)):
+            return []
+        lines = [line for line in await self._pager.rest(source, end) if line.end > after.position]
+        wanted = any(one.events and query.since <= (one.at or 0) < (query.until or math.inf) for one in lines)
+        return lines if wanted else []
+
+
+def _has_moved(page: Page, query: Query) -> bool:
+    return page.restarted or page.next != query.after
+
+
+def _rest_page(lines: list[Line], end: Place) -> Page:
+    count, encoded = encode_within_limit(lines)
+    session, position, fingerprint = end.into_rest(lines[count - 1].end)
+    return Page(session, position, cast(list[Line], encoded), fingerprint, more=count < len(lines))
 
 
 def _store(harness: Harness, folder: Folder) -> Store:

@@ -39,6 +39,9 @@ class Source(Protocol):
     def blocks(self, start: int, stop: int) -> Iterator[Block]:
         """The complete lines between two positions."""
 
+    def unsettled(self) -> Iterator[Block]:
+        """The lines past `size` as they stand, from the first that can still change."""
+
     def context(self, position: int) -> Iterator[Block]:
         """What a new decoder must be fed before it reads on from a position."""
 

@@ -6,7 +6,7 @@ last, once the one before has fallen silent. There is no I/O here, and times are
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Final
 
 from officer_operator.ccd.source import Conversation, Span
@@ -50,6 +50,10 @@ class Succession:
         self.turns: list[Turn] = []
         self.look_again: float | None = None
         """When the mere passing of time can change the primary."""
+        self._waiting: list[Conversation] = []
+        """Those that would then be served."""
+        self._overtaken: set[str] = set()
+        """Those that were waiting when the primary wrote again, and so run beside it."""
         self._span = span
         self._began = self._observed = began
         self._stale_seconds = stale_seconds
@@ -60,7 +64,7 @@ class Succession:
         """When each former primary was left, or has since been written without a long pause."""
 
     def observe(self, conversations: Mapping[str, Conversation], clis: Iterable[Cli], now: float) -> None:
-        self.look_again = None
+        waited, self._waiting, self.look_again = self._waiting, [], None
         recorded = self._without_superseded(sorted(clis, key=lambda cli: (cli.started, cli.session)))
         oldest = self._oldest_live(recorded, conversations, now)
         primary = conversations.get(oldest.session) if oldest else self._written_last(conversations, now)
@@ -69,8 +73,22 @@ class Succession:
             for conversation in [*missed, primary]:
                 self._begin(conversation, conversations, now)
         elif self.turns and (current := conversations.get(self.turns[-1].session)):
+            if current.size != self.turns[-1].size:
+                self._overtaken.update(one.id for one in waited)
             self.turns[-1].written, self.turns[-1].size = current.written, current.size
         self._observed = now
+        self._forget_all_but(conversations.keys() | {cli.session for cli in recorded})
+
+    def withholds(self, since: int, until: int) -> bool:
+        """Whether lines from between these Unix milliseconds wait to see if the primary has ended."""
+        return any(
+            span.first < until and max(span.last, one.written * 1000) >= since
+            for one in self._waiting
+            # A CLI that started after the primary's last write may have resumed any conversation.
+            if (one.id in self._concurrent or one.id not in self._overtaken)
+            and self._is_news(one)
+            and (span := self._span(one))
+        )
 
     def hurry(self) -> None:
         """The pod is stopping: what would be served after a wait is served now, or it would be lost."""
@@ -88,6 +106,12 @@ class Succession:
         """Which of a conversation's turns a reader is in, if it had come as far as turn `reached`."""
         turns = [turn for turn in self.turns if turn.session == session]
         return next((turn for turn in turns if turn.number >= reached), turns[-1] if turns else None)
+
+    def _forget_all_but(self, sessions: set[str]) -> None:
+        self._overtaken &= sessions
+        for times in (self._concurrent, self._live_at):
+            for session in times.keys() - sessions:
+                del times[session]
 
     def _without_superseded(self, clis: list[Cli]) -> list[Cli]:
         """A CLI whose conversation a newer one has resumed is gone, wherever that one goes next."""
@@ -111,20 +135,22 @@ class Succession:
         return None
 
     def _is_replaced(self, alive: float, conversations: Mapping[str, Conversation], now: float) -> bool:
-        starts = [
-            started
+        starts = {
+            one: started
             for one in conversations.values()
             if one.written > alive
             and (started := self._concurrent.get(one.id, alive)) >= alive
             and self._span(one)
-        ]
+        }
+        if not starts:
+            return False
         # What fell silent before we started is most likely from an earlier pod.
-        return bool(starts) and self._has_come(
-            (alive if alive < self._began else min(starts)) + self._stale_seconds, now
-        )
+        since = alive if alive < self._began else min(starts.values())
+        return self._has_come(since + self._stale_seconds, now, starts)
 
-    def _has_come(self, moment: float, now: float) -> bool:
+    def _has_come(self, moment: float, now: float, waiting: Iterable[Conversation]) -> bool:
         if now < moment:
+            self._waiting += waiting
             self.look_again = min(moment, self.look_again or moment)
         return now >= moment
 
@@ -134,7 +160,8 @@ class Succession:
         turn = self.turns[-1]
         current = conversations.get(turn.session)
         written = current.written if current else turn.written
-        rival = next((other for other in self._newest(conversations, written) if self._is_news(other)), None)
+        rivals = (other for other in self._newest(conversations, written) if self._is_news(other))
+        rival = next(rivals, None)
         if rival is None:
             return None
         # Two conversations that keep overtaking each other are both live: stay with the one we are in.
@@ -144,7 +171,7 @@ class Succession:
             if live_at is not None and rival.written - live_at < self._stale_seconds:
                 self._live_at[rival.id], patience = rival.written, self._stale_seconds
         skewed = written > now + _CLOCK_SLACK_SECONDS
-        return rival if skewed or self._has_come(written + patience, now) else None
+        return rival if skewed or self._has_come(written + patience, now, chain([rival], rivals)) else None
 
     def _newest(self, conversations: Mapping[str, Conversation], since: float) -> Iterable[Conversation]:
         """Those that can be served and are no second CLI's, newest first."""
@@ -189,5 +216,6 @@ class Succession:
             number, self._live_at[last.session] = last.number + 1, now
             if left := conversations.get(last.session):
                 last.written, last.size = left.written, left.size
+        self._overtaken.discard(conversation.id)
         self.turns.append(Turn(number, conversation.id, conversation.written, conversation.size))
         del self.turns[:-_MAX_TURNS]

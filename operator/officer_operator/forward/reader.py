@@ -16,6 +16,8 @@ LONG_POLL: Final = 50.0
 SETTLE: Final = 2.0
 """A harness may flush its last lines a little after the claim has ended."""
 DRAIN_PATIENCE: Final = 60.0
+WITHHELD_PATIENCE: Final = 130.0
+"""A little longer than a ccd takes, by default, to give up on a killed CLI."""
 _RECHECK: Final = 10.0
 _BACKLOG_BYTES: Final = 64 * 1024
 
@@ -43,7 +45,7 @@ class Reader:
         self.due = 0.0
         self._name = name
         self._settled_at: float | None = None
-        self._drained = False
+        self._drained = self._withheld_too_long = False
         self._asked_at = self._checked_at = self._failing_since = 0.0
         self._failures = 0
 
@@ -58,7 +60,7 @@ class Reader:
 
     def start_over(self) -> None:
         """What was learnt about the end of the transcript no longer holds."""
-        self._drained = self.has_tail = False
+        self._drained = self._withheld_too_long = self.has_tail = False
         self.due = 0
 
     def exhausted(self, now: float) -> bool:
@@ -71,7 +73,7 @@ class Reader:
             and self.source is not Source.WITHHELD
             and now >= self._failing_since + DRAIN_PATIENCE
         )
-        return self.complete or self.source is Source.GONE or hopeless
+        return self.complete or self.source is Source.GONE or hopeless or self._withheld_too_long
 
     @property
     def complete(self) -> bool:
@@ -90,9 +92,11 @@ class Reader:
             patience = min(patience, self._settled_at - now)
         wait = round(max(0, min(LONG_POLL, patience)), 2) if idle and not tail.held_back else 0
         leaving = self._settled and not unsent
-        return Read(
-            replace(tail.query(self.window), reader=self._name, wait=wait, unsent=unsent, leaving=leaving)
-        )
+        # By the window's own time: a search after a crash must get the unfinished lines that HQ got.
+        closes = self.window.closes or 0
+        until = closes if self._settled or now >= closes / 1000 + SETTLE else 0
+        query = tail.query(self.window)
+        return Read(replace(query, reader=self._name, wait=wait, until=until, unsent=unsent, leaving=leaving))
 
     def receive(self, tail: Tail, page: Page, now: float) -> list[Item]:
         recheck = self._settled or now >= self._checked_at + _RECHECK
@@ -107,9 +111,12 @@ class Reader:
 
         moved = abs(tail.place.cursor.offset - offset)
         self.has_tail = page.final and not tail.held_back
-        self._drained = self._settled and tail.at_end and not moved
+        self._drained = self._settled and tail.at_end and not (moved or page.withheld)
+        self._withheld_too_long = page.withheld and now >= (self._settled_at or now) + WITHHELD_PATIENCE
         hurried = self.source is Source.STOPPING or self._settled_at is not None
-        if page.fingerprint:
+        if page.withheld:
+            self.due = now + TICK
+        elif page.fingerprint:
             rest = tail.held_back or (page.final and not moved)
             # A ccd that answers a held request at once with no news must not make us spin.
             self.due = now + TICK if rest else now if moved or page.more else self._asked_at + 0.05

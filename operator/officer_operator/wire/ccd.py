@@ -31,6 +31,8 @@ class Query(Struct, omit_defaults=True, frozen=True):
     Without `session`, the read starts in the first conversation that was primary and written to since
     then. A read from a conversation's start may leave out its leading lines, if all are older.
     """
+    until: int = 0
+    """Unix milliseconds at which the reader's window closed. It asks for all that is left from before then."""
     unsent: bool = False
     """The reader holds events that HQ does not have yet, so a stopping ccd should stay."""
     leaving: bool = False
@@ -54,6 +56,8 @@ class Page(Struct, omit_defaults=True):
     """Another read would have news at once."""
     final: bool = False
     """The ccd is stopping, and the reader has everything that was written."""
+    withheld: bool = False
+    """A conversation with lines from before `until` may yet turn out to be the primary one: ask again."""
     subagents: int | None = None
     """How many of the conversation's sub-agents are running, on a page that reaches its end."""
 
