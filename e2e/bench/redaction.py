@@ -64,6 +64,16 @@ REPEATED = [
         "\x1b[",
         "\0",
     ),
+    *(
+        "A_PASS: ",
+        "A_PASS: a a",
+        "password '",
+        "IDENTIFIED BY ",
+        "identified with ",
+        "a:@tcp(",
+        "requirepass ",
+    ),
+    *("htpasswd -b ", "chpasswd", "sqlplus a/", "\na:*:a:a:", "apiVersion: v1\ndata:\n", "hqt_0"),
     *("[redacted:value]", b64(b64(b64("layers " * 9))) + " ", "plum-orc", "plum-orc…", "a" * 40 + "\n"),
 ]
 OPENINGS = ["", f"{DASHES}BEGIN A{DASHES}\n", '\n+ run password="https://a:']

@@ -12,12 +12,34 @@ from pathlib import Path
 from officer_operator.errors import OfficerError
 from officer_operator.forward.render import HQ_KINDS
 from officer_operator.redact import Finding, Redactor
-from officer_operator.redact.findings import mask
+from officer_operator.redact.findings import markers, mask
 from officer_operator.transcript.files import open_transcript
-from tests.support.secrets import leaks, measured_set
+from tests.support.secrets import HEX, Draw, Plant, b64, leaks, measured_set
 
 SEED = 2027
 ROUNDS = 5
+PASSWORD_SETTINGS = {
+    "compose": "    environment:\n      POSTGRES_PASSWORD: {}\n",
+    "postgres": "CREATE ROLE app LOGIN PASSWORD '{}';",
+    "mysql": "CREATE USER app IDENTIFIED BY '{}';",
+    "go dsn": 'sql.Open("mysql", "app:{}@tcp(db:3306)/shop")',
+    "redis.conf": "port 6379\nrequirepass {}\n",
+    "sqlcmd": "sqlcmd -S db -U sa -P {} -Q 'select 1'",
+    "htpasswd": "htpasswd -b users bob {}",
+}
+
+
+def passwords_and_own_tokens(draw):
+    """Passwords, drawn or made of words, where only the place gives them away."""
+    for _ in range(ROUNDS):
+        worded = "".join(draw.sample(["Correct", "Horse", "Battery", "Staple", "Summer", "Rain"], 3))
+        for password in (draw.password(), worded):
+            yield from (
+                Plant(kind, password, text.format(password)) for kind, text in PASSWORD_SETTINGS.items()
+            )
+            yield Plant("cut Secret", b64(password), f"apiVersion: v1\ndata:\n  db: {b64(password)}\n  z…")
+        token = "hqt_" + draw.chars(48, HEX)
+        yield Plant("HQ token", token, f"I tried {token}, which was refused")
 
 
 def event_texts(path):
@@ -48,7 +70,7 @@ def kingfisher(texts):
     for data in (text.encode(errors="replace") for text in texts):
         places = [finding.location for finding in scanner.scan(data)]
         found = [Finding(place["start_offset"], place["end_offset"], "found") for place in places]
-        yield mask(data, found)[0].decode(errors="replace")
+        yield mask(data, found).decode(errors="replace")
 
 
 def detect_secrets(texts):
@@ -68,7 +90,8 @@ def detect_secrets(texts):
 
 
 def main(folder):
-    plants, events = measured_set(SEED, ROUNDS), sample_texts(folder)
+    plants = [*measured_set(SEED, ROUNDS), *passwords_and_own_tokens(Draw(SEED))]
+    events = sample_texts(folder)
     print(f"{len(plants)} planted secrets, {len(events)} real events")
     redactor = Redactor()
     for name, tool in [
@@ -87,9 +110,9 @@ def main(folder):
 
     print("What ours alters, to be judged by eye:")
     for number, text in enumerate(events):
-        result, findings = redactor.inspect(text)
-        for start, end, _ in findings:
-            print(f"  event {number}:", result.encode()[max(0, start - 40) : end + 5])
+        if (result := redactor.redact(text).encode()) != text.encode(errors="replace"):
+            for start, end, _ in markers(result):
+                print(f"  event {number}:", result[max(0, start - 40) : end + 5])
 
 
 if __name__ == "__main__":

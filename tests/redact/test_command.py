@@ -34,8 +34,8 @@ def test_values_come_from_files_folders_and_variables(tmp_path):
     result = officerctl(
         *("redact", "--value-file", tmp_path / "mounted", "--value-file", tmp_path / ".env"),
         *("--value-env", "KNOWN", "--pattern", "id=TK-[0-9]+", "--pattern", r"\d{4}"),
-        input=f"{VALUE} quiet-river-stone owl id=TK-1 2027\n",
-        env={**os.environ, "KNOWN": "owl"},
+        input=f"{VALUE} quiet-river-stone heron id=TK-1 2027\n",
+        env={**os.environ, "KNOWN": "heron"},
     )
     assert result.stdout == "[redacted:value] " * 3 + "[redacted:pattern] [redacted:pattern]\n"
 

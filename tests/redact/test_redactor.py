@@ -30,17 +30,14 @@ def test_a_text_does_not_depend_on_its_neighbours(batch):
 @settings(max_examples=400, deadline=None)
 @given(texts)
 def test_redacted_text_is_storable_and_has_nothing_more_to_mask(text):
-    result, findings = redactor.inspect(text)
-    assert result == redactor.redact(text)
+    result = redactor.redact(text)
     assert b"\0" not in result.encode() and VALUE not in result
-    assert redactor.inspect(result) == (result, [])
-    for start, end, rule in findings:
-        assert result.encode()[start:end] == f"[redacted:{rule}]".encode()
+    assert redactor.redact(result) == result
 
 
-def test_inspect_names_the_rules_of_new_markers_only():
-    findings = redactor.inspect(f"[redacted:value] \0{TOKEN} TK-1 {VALUE}").findings
-    assert [finding.rule for finding in findings] == ["github-pat", "ticket", "value"]
+def test_each_marker_names_its_rule():
+    result = redactor.redact(f"[redacted:value] \0{TOKEN} TK-1 {VALUE}")
+    assert result == "[redacted:value] [redacted:github-pat] [redacted:ticket] [redacted:value]"
 
 
 def test_nuls_hide_nothing_whether_they_part_words_or_letters():

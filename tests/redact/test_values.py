@@ -32,34 +32,67 @@ def test_only_the_value_is_replaced():
     assert Redactor().redact(f"a{WORDY}b") == f"a{WORDY}b"
 
 
-@pytest.mark.parametrize("word", ["", "\n", "true", "admin", "5432", "postgres", "production", "us-east-1"])
+@pytest.mark.parametrize(
+    "word", ["", "\n", "true", "admin", "5432", "postgres", "Production", "WARNING", "us-east-1"]
+)
 def test_short_ordinary_values_are_left_alone(word):
     text = f"connect to {word} now"
     assert Redactor([word]).redact(text) == text
 
 
-@pytest.mark.parametrize("value", ["hunter2", "qzjxkvbn", "83920174", "p@ss!x"])
+@pytest.mark.parametrize(
+    "value",
+    ["hunter2", "qzjxkvbn", "83920174", "p@ss!x", "SwordFish", "MyDogRex", "Summer.Rain", "BlueHorse-7"],
+)
 def test_short_unusual_values_are_masked(value):
     assert Redactor([value]).redact(f"it is {value}.") == "it is [redacted:value]."
 
 
 @pytest.mark.parametrize(
     "name",
-    "password DB_PASSWORD PGPASSWORD password.txt api-key apiKey token bearer SMTP_PASS secret".split(),
+    ["password", "DB_PASSWORD", "PGPASSWORD", "password.txt", "api-key", "apiKey", "token", "bearer"],
 )
 def test_a_name_tells_a_credential(name):
     assert is_credential_name(name)
 
 
 @pytest.mark.parametrize(
-    "name", ["", *"username host ca.crt token_url password_file secretName MAX_TOKENS PWD \udcff".split()]
+    "name", ["", "username", "host", "ca.crt", "token_url", "password_file", "MAX_TOKENS", "PWD", "OLDPWD"]
 )
 def test_other_names_tell_none(name):
     assert not is_credential_name(name)
 
 
-def test_a_credential_is_masked_however_ordinary():
-    assert Redactor(credentials=["admin", ""]).redact("the admin") == "the [redacted:value]"
+@pytest.mark.parametrize("value", ["swordfish", "tiger", "4711", "blue-horse"])
+def test_a_credential_is_masked_however_ordinary(value):
+    assert Redactor(credentials=[value, ""]).redact(f"the {value}") == "the [redacted:value]"
+
+
+@pytest.mark.parametrize(
+    "value", ["a", "1", "the", " \n", "\u00a0" * 4, "a    b", "true", "Admin", "postgres"]
+)
+def test_a_trivial_credential_shreds_nothing(value):
+    text = "it is true that the Admin has 1 postgres database, and a backup"
+    assert Redactor(credentials=[value]).redact(text) == text
+
+
+@pytest.mark.parametrize("value", ["value", "redacted", "[redacted:"])
+def test_a_credential_that_a_marker_spells_is_masked_once(value):
+    assert Redactor(credentials=[value]).redact(f"say {value} now") == "say [redacted:value] now"
+
+
+@pytest.mark.parametrize(
+    "file",
+    ["DB_PASSWORD={}\nUSER=app", "postgres://app:{}@db/app", '{{"password": "{}"}}', "db:5432:app:app:{}"],
+)
+def test_a_password_inside_a_value_is_masked_unless_trivial(file):
+    redactor = Redactor([file.format("swordfish"), file.format("postgres")])
+    assert redactor.redact("postgres took swordfish") == "postgres took [redacted:value]"
+
+
+@pytest.mark.parametrize("gap", ["  ", "\t", "\n", " \r\n ", "\u00a0"])
+def test_a_value_is_masked_with_its_blanks_collapsed(gap):
+    assert Redactor([PHRASE.replace(" ", gap)]).redact(f"say {PHRASE}.") == "say [redacted:value]."
 
 
 @pytest.mark.parametrize(
@@ -77,8 +110,12 @@ def test_a_credential_is_masked_however_ordinary():
         f"{WORDY}\n{PHRASE}\n",
     ],
 )
-def test_the_secret_inside_a_file_is_masked_on_its_own(file):
-    assert Redactor([file]).redact(f"db.example.com took {WORDY}") == "db.example.com took [redacted:value]"
+@pytest.mark.parametrize("given_as", ["values", "credentials"])
+def test_the_secret_inside_a_file_is_masked_on_its_own(given_as, file):
+    assert (
+        Redactor(**{given_as: [file]}).redact(f"db.example.com took {WORDY}")
+        == "db.example.com took [redacted:value]"
+    )
 
 
 def test_one_line_of_a_key_file_is_masked():

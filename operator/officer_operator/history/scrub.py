@@ -112,7 +112,7 @@ def _masker(leaks: dict[str, str]) -> Callable[[list[str]], list[str]]:
             if secret in text
             for match in re.finditer(re.escape(secret.encode()), data)
         ]
-        return mask(data, found)[0].decode() if found else text
+        return mask(data, found).decode() if found else text
 
     return lambda texts: [one(text) for text in texts]
 

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from officer_operator.redact.findings import Finding, Redaction
+from officer_operator.redact.findings import Finding
 from officer_operator.redact.patterns import Pattern, PatternError, check_pattern
 from officer_operator.redact.text import cut
 
@@ -15,7 +15,6 @@ __all__ = [
     "Finding",
     "Pattern",
     "PatternError",
-    "Redaction",
     "Redactor",
     "check_pattern",
     "cut",

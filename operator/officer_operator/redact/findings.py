@@ -17,12 +17,6 @@ class Finding(NamedTuple):
     rule: str
 
 
-class Redaction(NamedTuple):
-    text: str
-    findings: list[Finding]
-    """The markers that this redaction put into `text`, in order."""
-
-
 def marker_name(name: str) -> str:
     """A rule's name as it can stand in a marker."""
     return re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII)[:80] or "pattern"
@@ -55,20 +49,16 @@ def resolve(found: Iterable[Finding], spared: list[Finding]) -> list[Finding]:
     return [piece for piece in pieces if piece.start < piece.end]
 
 
-def replace(data: bytes, found: list[Finding], placed: Iterable[Finding] = ()) -> tuple[bytes, list[Finding]]:
-    """Replaces resolved findings. Also returns where their markers and those placed earlier now are."""
+def replace(data: bytes, found: list[Finding]) -> bytes:
+    """Replaces resolved findings."""
     parts: list[bytes] = []
-    places = []
-    position = size = 0
-    for start, end, rule in sorted([*found, *placed]):
-        marker = f"[redacted:{rule}]".encode()
-        parts += data[position:start], marker
-        size += start - position + len(marker)
-        places.append(Finding(size - len(marker), size, rule))
+    position = 0
+    for start, end, rule in found:
+        parts += data[position:start], f"[redacted:{rule}]".encode()
         position = end
-    return b"".join([*parts, data[position:]]), places
+    return b"".join([*parts, data[position:]])
 
 
-def mask(data: bytes, found: Iterable[Finding]) -> tuple[bytes, list[Finding]]:
+def mask(data: bytes, found: Iterable[Finding]) -> bytes:
     """Replaces findings that may overlap, and spares every marker."""
     return replace(data, resolve(found, markers(data)))

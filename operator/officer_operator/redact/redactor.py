@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from officer_operator.redact import catalogue
-from officer_operator.redact.findings import Finding, Redaction, marker_name, markers, replace, resolve
+from officer_operator.redact.findings import Finding, marker_name, markers, replace, resolve
 from officer_operator.redact.patterns import Pattern, PatternError, compile_pattern, matches
 from officer_operator.redact.search import ENCODED, search
 from officer_operator.redact.text import encode
@@ -22,7 +22,7 @@ class Redactor:
     """Masks known secrets, then secrets by shape, then users' patterns. Cheap to build; safe in threads.
 
     `values` are whole Secret values, of which short ordinary words are left alone. `credentials` are
-    masked whatever they are.
+    known to be secret, so only one under 4 bytes or a stock word such as `postgres` is.
     """
 
     def __init__(
@@ -50,13 +50,8 @@ class Redactor:
         found = search(encoded, self._known)
         for index in range(len(results)) if self._patterns else found:
             if found.get(index) or "\0" in results[index] or self.find_patterns(encoded[index]):
-                results[index] = self._settle(encoded[index], found.get(index, [])).text
+                results[index] = self._settle(encoded[index], found.get(index, []))
         return results
-
-    def inspect(self, text: str) -> Redaction:
-        """The redacted text, with the rule and place of each new marker. Redacted text has none."""
-        data = encode(text)
-        return self._settle(data, search([data], self._known).get(0, []))
 
     def find_secrets(self, data: bytes) -> list[Finding]:
         """Where the first two steps would mask, in order."""
@@ -71,19 +66,16 @@ class Redactor:
         ]
         return self._resolve(data, found)
 
-    def _settle(self, data: bytes, found: list[Finding]) -> Redaction:
+    def _settle(self, data: bytes, found: list[Finding]) -> str:
         """Masks until nothing is found, since a marker changes the words around it."""
         found = self._resolve(data, found)
-        placed: list[Finding] = []
         for _ in range(_MAX_ROUNDS):
             before = data
-            data, placed = replace(data, found, placed)
-            data, placed = _drop_nuls(data, placed)
-            data, placed = replace(data, self.find_patterns(data), placed)
+            data = replace(data, found).replace(b"\0", b"")
+            data = replace(data, self.find_patterns(data))
             if data == before or (not (found := self.find_secrets(data)) and not self.find_patterns(data)):
-                return Redaction(data.decode(), placed)
-        data, placed = replace(data, [Finding(0, len(data), WITHHELD)])
-        return Redaction(data.decode(), placed)
+                return data.decode()
+        return replace(data, [Finding(0, len(data), WITHHELD)]).decode()
 
     def _resolve(self, data: bytes, found: list[Finding]) -> list[Finding]:
         if not found:
@@ -100,13 +92,3 @@ def _whole_characters(data: bytes, finding: Finding) -> Finding:
         start -= 0 < start < len(data) and data[start] & 0xC0 == 0x80
         end += end < len(data) and data[end] & 0xC0 == 0x80
     return Finding(start, end, rule)
-
-
-def _drop_nuls(data: bytes, placed: list[Finding]) -> tuple[bytes, list[Finding]]:
-    moved = []
-    position = dropped = 0
-    for start, end, rule in placed:
-        dropped += data.count(b"\0", position, start)
-        moved.append(Finding(start - dropped, end - dropped, rule))
-        position = end
-    return data.replace(b"\0", b""), moved

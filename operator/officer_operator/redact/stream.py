@@ -61,4 +61,4 @@ class _Step:
         oldest = max(0, last - CONTEXT_BYTES)
         self._behind = data[data.rfind(b"\n", max(0, oldest - CONTEXT_BYTES), oldest) + 1 or oldest : last]
         del self.waiting[:count]
-        return replace(data[first:last], found)[0]
+        return replace(data[first:last], found)

@@ -4,7 +4,7 @@ import base64
 import functools
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import unquote_to_bytes
 
 from officer_operator.redact.findings import Finding
@@ -32,51 +32,68 @@ _WORD = re.compile(rb"[\w+/.~-]{16,}+={0,2}")
 _SETTING = re.compile(rb"[A-Za-z]+(?:[-_. ][A-Za-z]+)*(?:[-_.]\d)?|[\d.]{1,5}|v?\d+(?:\.\d+){1,3}")
 _BASE64_END = re.compile(rb"[\w+/-]={1,2}(?![\w=])")
 _SCHEME = re.compile(rb"(?:[a-z][a-z0-9+]{1,20}://)?")
+_STOCK_WORD = re.compile(
+    rb"(?i)true|false|null|none|enabled|disabled|required|default|example|test|local|admin|root|user|guest"
+    rb"|pass|password|secret|token|basic|bearer|postgres(?:ql)?|mysql|mariadb|redis|mongo(?:db)?|rabbitmq"
+    rb"|minio|elastic|grafana"
+)
+
+
+def _is_trivial(value: bytes) -> bool:
+    """Whether it is no secret even as a password, and stands all over a transcript: `a`, `true`, `postgres`."""
+    return len(value) < 4 or bool(_STOCK_WORD.fullmatch(value))
 
 
 def _is_ordinary(value: bytes) -> bool:
-    """Whether masking it would harm more text than it protects: `admin`, `5432`, `us-east-1`."""
+    """Whether it reads as a setting, if no name says otherwise: `5432`, `us-east-1`, but not `SwordFish`."""
     if len(value) < 6:
         return True
     return (
         len(value) <= 12
+        and (value.isupper() or value[1:] == value[1:].lower())
         and bool(_SETTING.fullmatch(value))
         and not (re.search(rb"[A-Za-z]{2}", value) and looks_random(value))
     )
 
 
-def _parts(value: bytes, depth: int = 0) -> Iterator[bytes]:
-    """The secrets inside a file, URL or connection string, which a program may print on their own."""
+def _parts(value: bytes, depth: int = 0) -> Iterator[tuple[bytes, bool]]:
+    """The secrets inside a file, URL or connection string, which a program may print on their own.
+
+    With each, whether its place says that it is a password.
+    """
     for match in _URL_PASSWORD.finditer(value):
-        yield from (match[1], unquote_to_bytes(match[1]))
+        yield from ((match[1], True), (unquote_to_bytes(match[1]), True))
     for match in _FIELD.finditer(value):
-        if hint(match[1]) >= Hint.TOKEN:
+        if (kind := hint(match[1])) >= Hint.TOKEN:
             field = match[match.lastindex or 0].strip()
             first = re.split(rb"[;&\s]", field)[0] if match[4] else field
-            yield from filter(may_be_secret, (field, first, unescaped(field).data))
+            for part in filter(may_be_secret, (field, first, unescaped(field).data)):
+                yield part, kind is Hint.PASSWORD
     for word in _WORD.findall(value):
         if (
             looks_random(word)
             and not is_path(word)
             and (b"." not in word or looks_generated(max(word.split(b"."), key=len)))
         ):
-            yield word
+            yield word, False
         if (
             depth < _MAX_DEPTH
             and re.fullmatch(rb"[A-Za-z0-9+/]+=*", word)
             and (text := decode_text(word).strip())
         ):
-            yield from (text, *_parts(text, depth + 1))
+            yield from ((text, False), *_parts(text, depth + 1))
     for line in map(bytes.strip, value.splitlines()):
         if login := re.fullmatch(rb"(?:[^\s:]++:){1,4}(?!//)([^\s:]++)", line):  # user:password, or .pgpass
-            yield from filter(may_be_secret, [login[1]])
+            if may_be_secret(login[1]):
+                yield login[1], line.count(b":") == 4
         elif not re.search(rb"""[:={}<>\[\]"]|^[#-]""", line) and not is_path(line):
-            yield line
+            yield line, False
 
 
 def _forms(secret: bytes) -> Iterator[bytes]:
     """Other escapes are taken off the text instead, as each tool has its own."""
     yield secret
+    yield _collapsed(secret)
     yield secret.replace(b" ", b"+")
     yield encode(json.dumps(secret.decode(errors="replace"), ensure_ascii=False)[1:-1])
     yield secret.replace(b"<", b"&lt;").replace(b">", b"&gt;")
@@ -90,11 +107,21 @@ def _forms(secret: bytes) -> Iterator[bytes]:
             yield encoder(bytes(offset) + secret)[first:last]
 
 
-def _forms_of_value(value: bytes) -> set[bytes]:
-    parts = {part for part in _parts(_CERTIFICATE.sub(b"", value)) if not _is_ordinary(part)}
+def _collapsed(secret: bytes) -> bytes:
+    """As it stands in a tool call's target, or after an unquoted `echo`."""
+    return encode(" ".join(secret.decode(errors="replace").split()))
+
+
+def _forms_of_value(value: bytes, is_harmless: Callable[[bytes], bool]) -> set[bytes]:
+    parts = {
+        part
+        for part, is_password in _parts(_CERTIFICATE.sub(b"", value))
+        if not (_is_trivial if is_password else is_harmless)(part)
+    }
     encodable = parts if len(parts) <= _MAX_ENCODED_PARTS else set()
-    whole = () if _is_ordinary(value) else (value,)
-    return parts.union(*map(_forms, [*whole, *encodable]))
+    whole = () if is_harmless(value) else (value,)
+    forms = parts.union(map(_collapsed, parts), *map(_forms, [*whole, *encodable]))
+    return {form for form in forms if not _is_trivial(form)}  # collapsing can leave next to nothing
 
 
 class KnownValues:
@@ -111,8 +138,8 @@ class KnownValues:
             [encode(text).replace(b"\0", b"").removeprefix(b"\xef\xbb\xbf").strip() for text in texts]
             for texts in (self._values, self._credentials)
         )
-        forms = {form for credential in credentials if credential for form in _forms(credential)}
-        forms.update(form for value in values for form in _forms_of_value(value))
+        forms = {form for value in credentials for form in _forms_of_value(value, _is_trivial)}
+        forms.update(form for value in values for form in _forms_of_value(value, _is_ordinary))
         anchored: dict[bytes, list[bytes]] = {}
         for form in forms:
             # A line wrap may break one of the two, but not both.

@@ -168,4 +168,37 @@ def _variable(data: bytes, at: int) -> Iterator[Span]:
             yield value.start, whole_value_end(data, value.start, value.end)
 
 
-RULES = [Rule("credential", _TRIGGER, _named_values), Rule("variable", rb"[A-Z][A-Z0-9_]=", _variable)]
+_WORDS = re.compile(
+    rb"""[ \t]{0,60}+([A-Za-z][\w.-]{0,80}+(?: [\w.-]{1,40}+){0,11})(?=%b|["']|\xe2\x80\xa6)"""
+    % _LINE_END.pattern
+)
+_TYPE_OR_REFERENCE = re.compile(
+    rb"\w*(?:Str|String|Bytes|Type|Field|Ref)|Password|Secret|Incomplete|Callable|ClassVar"
+    rb"|(?:env|process|os|self|this|config|settings|secrets|vars?|args|opts|options)\..*"
+    rb"|(?:[a-z]\w*(?=[A-Z])|[\w.]+\.)%b" % CREDENTIAL_WORD
+)
+_PROSE = re.compile(
+    rb"(?i)(?<!\S)(?:an?|the|is|are|was|not?|of|to|for|from|in|if|or|and|with|your|see|set|used?|must|password"
+    rb"|secret|required|optional|missing|string|variable|value)(?![^\s.])"
+)
+
+
+def _worded_password(data: bytes, at: int) -> Iterator[Span]:
+    """`DB_PASSWORD: MyDogRex` sets a variable in YAML. Under a lower-case name, such words are mostly code."""
+    name = run_before(_NAME, data, at - 2, 80)
+    if not (name.isupper() and hint(name) is Hint.PASSWORD and (words := _WORDS.match(data, at))):
+        return
+    text = words[1]
+    if may_be_secret(text) and not (
+        _PROSE.search(text)
+        or _ABOUT_A_SECRET.fullmatch(text.rstrip(b"."))
+        or _TYPE_OR_REFERENCE.fullmatch(text)
+    ):
+        yield words.span(1)
+
+
+RULES = [
+    Rule("credential", _TRIGGER, _named_values),
+    Rule("credential", rb"(?:PASS|PWD|_PW|SECRET)[A-Z0-9_]{0,16}:[ \t]", _worded_password),
+    Rule("variable", rb"[A-Z][A-Z0-9_]=", _variable),
+]

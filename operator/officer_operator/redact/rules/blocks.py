@@ -1,14 +1,14 @@
 """Secrets that take whole lines: PEM, base64, and the data of a Kubernetes Secret."""
 
 import re
-import string
 from collections.abc import Iterator
 from itertools import pairwise
 
 from officer_operator.redact.findings import Span
 from officer_operator.redact.rules.literals import literal_at, run_before, run_end
 from officer_operator.redact.rules.rule import Rule, following
-from officer_operator.redact.words import is_path, is_placeholder, looks_random
+from officer_operator.redact.views import decode_text
+from officer_operator.redact.words import is_path, is_placeholder, looks_generated, looks_random
 
 # What a listing, a diff or a quote puts in front of a line.
 _MARGIN = rb"[ \t]*+(?:\d++(?:[\t:|]|\xe2\x86\x92))?(?:[-+>#][ \t]|-)?[ \t]*+"
@@ -51,7 +51,6 @@ def _pem_body(data: bytes, at: int) -> Iterator[Span]:
 _BASE64_LINE = re.compile(rb"%b([\w+/-]{32,}+={0,2})(?:\r?$|\xe2\x80\xa6)" % _MARGIN, re.MULTILINE)
 _FULL_LINE = re.compile(rb"\r?\n%b[A-Za-z0-9+/]{40,}+={0,2}%b" % (_MARGIN, _LINE_OVER))
 _SHORT_LINE = re.compile(rb"\r?\n%b(%b++)%b" % (_MARGIN, _BASE64, _LINE_OVER))
-_UPPER = string.ascii_uppercase.encode()
 _NO_KEY = re.compile(rb"(?i)(?:0x)?[0-9a-f-]+|sha\d+-.*|(?-i:[a-z]+_[A-Za-z0-9]{1,32})")
 
 
@@ -100,6 +99,32 @@ def _secret_data(data: bytes, _at: int) -> Iterator[Span]:
             )
 
 
+_BEFORE_DATA = rb"""apiVersion"?: ?"?v1[\s\d",+\xe2\x86\x92-]{1,40}data"?:"""
+_NEXT_OBJECT = re.compile(rb'(kind)"?:|apiVersion|\n---')
+_WHOLE_BASE64 = re.compile(rb"(?>(?:[A-Za-z0-9+/]{4})*)(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+
+
+def _data_without_kind(data: bytes, _at: int) -> Iterator[Span]:
+    """A manifest that is cut before its `kind` may be a ConfigMap, so only base64 is masked."""
+    for opening in re.finditer(_BEFORE_DATA, data):
+        after = _NEXT_OBJECT.search(data, opening.end())
+        if not (after and after[1]):
+            at, stop = opening.start(), after.start() if after else len(data)
+            spans = [*_yaml_values(data, at, stop), *_json_values(data, at, stop)]
+            yield from (span for span in spans if _is_encoded(data[slice(*span)]))
+
+
+def _is_encoded(value: bytes) -> bool:
+    if not _WHOLE_BASE64.fullmatch(value):
+        return False
+    text = decode_text(value).decode().strip()
+    return (
+        value.endswith(b"=")
+        or (bool(text) and text.replace("\n", "").isprintable())
+        or looks_generated(value)
+    )
+
+
 def _yaml_values(data: bytes, at: int, stop: int) -> Iterator[Span]:
     while section := _YAML_DATA.search(data, at, stop):
         at = section.end()
@@ -127,5 +152,6 @@ RULES = [
         "kubeconfig", rb"client-(?:key|certificate)-data", rb"""["']?[:=][ ]{0,9}+["']?([\w+/=]{8,512}+)"""
     ),
     Rule("kubernetes-secret", _SECRET_KIND.pattern, _secret_data, once=True),
+    Rule("kubernetes-secret", _BEFORE_DATA, _data_without_kind, once=True),
     Rule("base64", rb"[\w+/=-]{31}[\w+/=\r-]\n", _base64_lines),
 ]

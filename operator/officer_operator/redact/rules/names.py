@@ -30,7 +30,7 @@ _TOKEN = re.compile(
     rb"|admin|service|session|subscription|shared|deploy|consumer|write|ssh|functions)[_.-]?key)" + _NAME_END
 )
 _NOT_SECRET = re.compile(
-    rb"(?i)(?:page|next|continuation|cancel|idempotency|public|pub|cache)[_.-]?(?:token|key)$"
+    rb"(?i)(?:page|next|continuation|cancel|idempotency|public|pub|cache)[_.-]?(?:token|key)$|^OLDPWD$"
     rb"|(?:(?<![a-z])id|(?-i:Id|ID)|name|path|file|dir|url|uri|ref|type|sha\d*|hash|sum|digest|version|commit)s?$"
 )
 

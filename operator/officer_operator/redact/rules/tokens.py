@@ -16,6 +16,7 @@ _PREFIXED = [
     ("npm-token", rb"npm_", rb"[a-z0-9]{36}"),
     ("pypi-token", rb"pypi-", rb"[\w-]{50}"),
     ("vault-token", rb"hv[sbr]\.", rb"[\w-]{24}"),
+    ("hq-token", rb"hqt_", rb"[0-9a-f]{16}"),
     ("tailscale-key", rb"tskey-", rb"[\w-]{20}"),
 ]
 _WORD_START = rb"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"
