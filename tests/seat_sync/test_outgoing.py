@@ -27,6 +27,24 @@ def test_image_paths_are_masked(text, expected):
     assert outgoing.without_image_paths(Event("text", text=text)).text == (expected or text)
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "masked"),
+    [
+        ("DB_PASSWORD", "swordfish", True),
+        ("SMTP_PASS", "swordfish", True),
+        ("TOKEN_FOR_CI", "plum-orchard-lantern", True),
+        ("AWS_SECRET_ACCESS_KEY", "/" + "x9Qz" * 5, True),
+        ("DB_PASSWORD", "postgres", False),
+        ("TOKEN_KIND", "personal", False),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "/etc/google/account.json", False),
+        ("EDITOR", "plum-orchard-lantern", False),
+    ],
+)
+def test_the_environments_secrets_are_masked(name, value, masked):
+    result = outgoing.redactor_for({name: value}, "the-token").redact(f"say {value}")
+    assert result == f"say {'[redacted:value]' if masked else value}"
+
+
 @pytest.mark.parametrize(("count", "sizes"), [(0, [0]), (100, [100]), (250, [100, 100, 50])])
 def test_activity_is_on_the_last_page_alone(count, sizes):
     stop = Activity("Stop", NOW)

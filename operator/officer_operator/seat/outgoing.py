@@ -1,5 +1,6 @@
 """Decides what leaves the host."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -7,7 +8,8 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from officer_operator.forward.render import HQ_KINDS, moment, render
-from officer_operator.redact import Redactor
+from officer_operator.redact import Redactor, is_credential_name
+from officer_operator.redact.words import is_path
 from officer_operator.transcript.build import IMAGE
 from officer_operator.transcript.events import Event
 from officer_operator.transcript.view import entries as view
@@ -26,12 +28,16 @@ _IMAGE_PATH = re.compile(
       (?:screen\ ?shot\ [\w\s.-]{{1,40}}?|\\[ ()]|[^{_EDGE}]){{1,1024}}?{_ENDING}\b""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
-_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|(?:API|ACCESS|PRIVATE)_?KEY", re.IGNORECASE)
+_MAY_HOLD_A_SECRET = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|(?:API|ACCESS|PRIVATE)_?KEY", re.IGNORECASE)
 
 
-def secrets_in(environment: Mapping[str, str]) -> list[str]:
+def redactor_for(environment: Mapping[str, str], token: str) -> Redactor:
     """A hook has its agent's environment, as a pod has its Secrets."""
-    return [value for name, value in environment.items() if _SECRET_NAME.search(name) and value[:1] != "/"]
+    settings = [(name, value) for name, value in environment.items() if not is_path(os.fsencode(value))]
+    return Redactor(
+        values=[value for name, value in settings if _MAY_HOLD_A_SECRET.search(name)],
+        credentials=[token, *(value for name, value in settings if is_credential_name(name))],
+    )
 
 
 def without_image_paths(event: Event) -> Event:

@@ -34,7 +34,7 @@ class Uploader:
 
     @cached_property
     def _redactor(self) -> Redactor:
-        return Redactor(values=outgoing.secrets_in(os.environ), credentials=[self._token])
+        return outgoing.redactor_for(os.environ, self._token)
 
     def attend(self, seat: Seat) -> None:
         """Follows a session while its hooks fire, and through an outage, unless another process does."""
