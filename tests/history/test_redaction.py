@@ -30,6 +30,11 @@ def clean(scrubber, value):
     ]
 
 
+def test_a_calls_argument_is_masked_by_its_name(scrubber):
+    call = Claude().call("mcp__db__login", {"password": PASSWORD, "user": "bob"})
+    assert PASSWORD.encode() not in scrubber.scrub(jsonl(call), []).body
+
+
 def test_redacts_under_the_destinations_own_configuration(world, monkeypatch):
     other = world.repository("other")
     configure(

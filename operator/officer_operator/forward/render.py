@@ -1,10 +1,13 @@
 """Turns transcript events into the kinds and texts that HQ gets: map, redact, then cut."""
 
+import json
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from officer_operator.redact import Redactor, cut
 from officer_operator.transcript import events as kinds
+from officer_operator.transcript.build import target_name
+from officer_operator.transcript.decoder import parse
 from officer_operator.transcript.events import Event
 from officer_operator.wire.hq import MAX_TEXT_BYTES, Kind
 
@@ -45,6 +48,8 @@ def render(events: Sequence[Event], redactor: Redactor) -> list[str]:
     texts = []
     for event, body, text in zip(events, bodies, safe, strict=False):
         if not (event.kind == kinds.TEXT or (event.ok and event.kind == kinds.TOOL_RESULT)):
+            if event.input and event.target and event.kind == kinds.TOOL_CALL:
+                text = _masked_by_name(event, redactor) or text
             text = _frame(event, text, safe_labels[event.tool or event.status])
         if event.full_bytes:
             text = cut(text, MAX_TEXT_BYTES, max(0, event.full_bytes - len(body.removesuffix("…").encode())))
@@ -52,6 +57,18 @@ def render(events: Sequence[Event], redactor: Redactor) -> list[str]:
             text = cut(text, MAX_TEXT_BYTES)
         texts.append(text)
     return texts
+
+
+def _masked_by_name(event: Event, redactor: Redactor) -> str | None:
+    """A call's target, if it has something to mask under its argument's name, as in `{"password": …}`."""
+    if not (name := target_name(event)):
+        return None
+    opening = f"{json.dumps(name, ensure_ascii=False)}:"
+    member = opening + json.dumps(event.target, ensure_ascii=False)
+    if (masked := redactor.redact(member)) == member:
+        return None
+    target = parse(masked.removeprefix(opening))
+    return redactor.redact(target if isinstance(target, str) else masked)  # a pattern can take a quote
 
 
 def _frame(event: Event, body: str, label: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Any, Final
 
 import msgspec
@@ -43,6 +44,9 @@ _FALLBACK_KEYS: Final = (
     *("command", "file_path", "path", "pattern", "url"),
     *("query", "description", "name", "title", "skill"),
 )
+_JSON_STRING: Final = re.compile(r'("(?>(?:[^"\\]++|\\u\w{4}|\\[^u])*))"?(\s*+:\s*+)?')
+_UNCUT_CHARACTERS: Final = 32
+"""So much of a target is also in the input, after a plain ccd has cut both."""
 
 
 def clip(text: str, limit: int = MAX_TEXT_BYTES) -> tuple[str, int]:
@@ -89,17 +93,37 @@ def call(tool_id: str | None, tool: str | None, arguments: Any, *, whole: bool, 
     """A tool call. `key` names the argument that says most, where the tool's name does not tell."""
     if not tool or len(tool) > _SHORT_LABEL or not tool_id or len(tool_id) > _SHORT_LABEL:
         tool, tool_id = label(tool), label(tool_id)
-    target = _target(arguments, key or _TARGET_KEY.get(tool, ""))
+    target = _usual_target(arguments, key or _TARGET_KEY.get(tool, ""))
+    named = None if target else _first_string(arguments)
+    if named:
+        [target] = named.values()
+        if not whole:
+            arguments = named  # only its name can tell the redactor that it is a secret
     event = Event(TOOL_CALL, "", tool_id, tool, target)
     if len(target) > _SURELY_FITS:
         event.target, event.full_bytes = clip(target)
-    if arguments is not None and (whole or not target):
+    if arguments is not None and (whole or named or not target):
         event.input, input_bytes = clip(_json(arguments))
         if not target:
             event.full_bytes = input_bytes
         elif input_bytes:
             event.input = clip(abridge(arguments, MAX_TEXT_BYTES // 16))[0]
     return event
+
+
+def target_name(event: Event) -> str:
+    """The argument that a call's target came from, unless that is its tool's usual one. The input may be cut."""
+    if (usual := _TARGET_KEY.get(event.tool)) and f'"{usual}":' in event.input:
+        return ""
+    head = event.target[:_UNCUT_CHARACTERS]
+    names = (
+        parse(f'{name[1]}"') or ""
+        for name, value in pairwise(_JSON_STRING.finditer(event.input))
+        if name[2]
+        and name.end() == value.start()
+        and _first_line(parse(f'{value[1]}"'))[:_UNCUT_CHARACTERS] == head
+    )
+    return min(names, default="")
 
 
 def abridge(value: Any, limit: int) -> str:
@@ -199,15 +223,23 @@ def _json(value: Any) -> str:
         return _ELLIPSIS
 
 
-def _target(arguments: Any, key: str) -> str:
+def _usual_target(arguments: Any, key: str) -> str:
     if not isinstance(arguments, dict):
         return _first_line(arguments)
     if key in arguments and (target := _first_line(arguments[key])):
         return target
-    for fallback in (*_FALLBACK_KEYS, *sorted(arguments)):
+    for fallback in _FALLBACK_KEYS:
         if fallback in arguments and (target := _first_line(arguments[fallback])):
             return target
     return ""
+
+
+def _first_string(arguments: Any) -> dict[str, str] | None:
+    """The last resort for a target, under its name."""
+    for name in sorted(arguments) if isinstance(arguments, dict) else ():
+        if target := _first_line(arguments[name]):
+            return {name: target}
+    return None
 
 
 def _first_line(value: Any) -> str:

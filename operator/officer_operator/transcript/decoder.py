@@ -33,7 +33,7 @@ Row = TypeVar("Row")
 @dataclass(frozen=True)
 class Options:
     whole: bool = False
-    """Keep what is never forwarded: injected text, and the input of a call that has a target."""
+    """Keep what is never forwarded: injected text, and the whole input of a call that has a target."""
     sidechains: bool = False
     """Read a sub-agent's records too."""
     deliveries: bool = False
