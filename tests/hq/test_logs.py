@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import subprocess
 import threading
 from contextlib import contextmanager
@@ -103,10 +104,57 @@ def test_following_outlasts_a_restart_without_gap_or_repeat(tmp_path):
         assert seqs(process.stdout.readline() + process.stdout.readline()) == [2, 3]
 
 
-def test_the_cluster_says_where_an_item_is(hq):
-    def manifest(kind, name, **spec):
-        return json.dumps({"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec})
+def manifest(kind, name, **spec):
+    return json.dumps({"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec})
 
+
+def answering(args, password, question, answer):
+    """What `logs` prints, if its user sees that question in a terminal and gives that answer."""
+    ours, theirs = pty.openpty()
+    env = os.environ | {"HQ_VIEWER_PASSWORD": password}
+    streams = {"stdin": theirs, "stdout": subprocess.PIPE, "stderr": theirs}
+    with subprocess.Popen(
+        [*OFFICERCTL, "logs", *args], env=env, start_new_session=True, **streams
+    ) as process:
+        os.close(theirs)
+        with open(ours, "r+b", buffering=0) as terminal:
+            shown = b""
+            while not shown.rstrip().endswith(b":"):
+                shown += terminal.read(4096)
+            assert question in shown.decode()
+            terminal.write(f"{answer}\n".encode())
+            return process.stdout.read()
+
+
+def test_the_password_goes_to_an_officers_url_only_with_the_users_consent(hq, item):
+    heard = []
+
+    class Lookalike(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(self.headers.get("Authorization"))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(hq.get(self.path).content)
+
+    hq.post(item, [event(1)])
+    with control_plane() as plane, HTTPServer(("127.0.0.1", 0), Lookalike) as other:
+        threading.Thread(target=other.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{other.server_port}/api/v1"
+        plane.kubectl("create", "-f", "-", stdin=manifest("Officer", "web", id=OFFICER, hq={"url": url}))
+        args = str(item), "--kubeconfig", str(plane.kubeconfig), "-o", "json"
+
+        refused = logs(hq, *args)
+        assert refused.returncode == 1 and f"add --hq-url {url} " in refused.stderr
+        assert not answering(args, hq.password, url, "")
+        assert set(heard) == {None}
+
+        assert seqs(logs(hq, *args, "--hq-url", url).stdout) == [1]
+        assert seqs(answering(args, hq.password, url, "y")) == [1]
+        assert seqs(answering(args, "", url, hq.password)) == [1]
+        other.shutdown()
+
+
+def test_the_cluster_says_where_an_item_is(hq):
     def claim(name, officer, item):
         return manifest(
             "ClaimedItem", name, officerRef={"name": officer}, itemID=item, instanceRef={"name": "a"}
@@ -125,7 +173,7 @@ def test_the_cluster_says_where_an_item_is(hq):
             claim("third", "docs", "4712"),
         ]
         plane.kubectl("create", "-f", "-", stdin="\n".join(objects))
-        cluster = "--kubeconfig", str(plane.kubeconfig)
+        cluster = "--kubeconfig", str(plane.kubeconfig), "--hq-url", hq.url
 
         def found(*args):
             done = logs(hq, *args, *cluster, "-o", "json")
@@ -134,7 +182,7 @@ def test_the_cluster_says_where_an_item_is(hq):
         assert found("first") == found(4711) == [1]
         assert "--officer docs or web" in found(4712)
         assert found(4712, "--officer", "web") == [2]
-        assert found("third", "--hq-url", hq.url) == [3]
+        assert found("third") == [3]
         assert found("long-gone", "--officer", OFFICER) == [4]
         assert "has no Officer" in found("first", "-n", "kube-public")
 

@@ -39,7 +39,13 @@ QUIET_SECONDS = 5
     help="json is one event a line.",
 )
 @click.option("--officer", metavar="ID", help="The officer's id; with a cluster, its name will do.")
-@click.option("--hq-url", envvar="HQ_URL", callback=api_url, metavar="URL", help="In place of the Officer's.")
+@click.option(
+    "--hq-url",
+    envvar="HQ_URL",
+    callback=api_url,
+    metavar="URL",
+    help="The HQ to send the password to. Without it, a terminal is asked about the Officer's.",
+)
 @click.option("--seat", is_flag=True, help="ITEM is the id of a session that seat-sync uploaded.")
 @click.option(
     "--password-file",
@@ -79,7 +85,7 @@ def command(
         url, officer_id, item_id = hq_url or found.hq_url, found.officer_id, found.item_id
     client = _bundled(url)
     path = transcript_path(officer_id, "seats" if seat else "items", item_id)
-    reader = Reader(client, _password(password_file), path, ",".join(kinds).lower())
+    reader = Reader(client, _password(password_file, url, chosen=bool(hq_url)), path, ",".join(kinds).lower())
     if tail >= 0:
         reader.skip_to_last(tail)
     printed = _print(reader.pages(), output)
@@ -103,19 +109,28 @@ def _bundled(url: str) -> "Client":
             case [service, namespace, "svc", *_] if not error.status:
                 forward = f"kubectl -n {namespace} port-forward service/{service} 8080:{address.port or 80}"
                 raise OfficerError(
-                    f"{url} is inside the cluster: run `{forward}`, and add --hq-url http://127.0.0.1:8080"
+                    f"{url} is inside the cluster: if it is your HQ, run `{forward}`,"
+                    " and add --hq-url http://127.0.0.1:8080"
                 ) from None
         raise
     return client
 
 
-def _password(file: Path | None) -> str:
-    if password := credential(file, "HQ_VIEWER_PASSWORD"):
+def _password(file: Path | None, url: str, *, chosen: bool) -> str:
+    """It reads every officer, so whoever writes an Officer does not get to say where it goes."""
+    password = credential(file, "HQ_VIEWER_PASSWORD")
+    can_ask = sys.stdin.isatty() and (chosen or sys.stderr.isatty())
+    if not password:
+        if can_ask and not file:
+            return str(click.prompt(f"Password for {url}", hide_input=True, err=True)).strip()
+        raise OfficerError(
+            "no password: `officerctl hq password` prints it, for HQ_VIEWER_PASSWORD or --password-file"
+        )
+    if chosen or (can_ask and click.confirm(f"Send the password to {url}, as the Officer says?", err=True)):
         return password
-    if sys.stdin.isatty() and not file:
-        return str(click.prompt("HQ's password", hide_input=True, err=True)).strip()
     raise OfficerError(
-        "no password: `officerctl hq password` prints it, for HQ_VIEWER_PASSWORD or --password-file"
+        f"the password was not sent, since only the Officer names {url}:"
+        f" if that is your HQ, add --hq-url {url} or set HQ_URL"
     )
 
 
