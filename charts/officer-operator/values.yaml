@@ -113,6 +113,7 @@ hq:
   persistence:
     # Without a volume, transcripts go when HQ's pod does.
     enabled: true
+    # HQ deletes nothing unless env sets a retention. Forwarding stops when this is full: see metrics.alerts.
     size: 10Gi
     # Default: the cluster's default class.
     storageClassName: null

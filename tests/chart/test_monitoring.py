@@ -14,6 +14,8 @@ JOB = 'job="prod-officer-operator-metrics"'
 LEADER, WATCH = f"muster_officer_leader{{{JOB}}}", f"muster_officer_watch_healthy{{{JOB}}}"
 PENDING = f"muster_officer_pending_events{{{JOB}}}"
 UNREADABLE = f"muster_officer_transcript_unreadable_lines_total{{{JOB}}}"
+HQ_JOB = 'job="prod-officer-operator-hq"'
+DISK, FREE = f"muster_officer_hq_disk_bytes{{{HQ_JOB}}}", f"muster_officer_hq_disk_free_bytes{{{HQ_JOB}}}"
 
 
 def events(result):
@@ -29,6 +31,8 @@ HEALTHY = {
     WATCH: "1+0x30",
     PENDING: "5+0x30",
     UNREADABLE: "2+0x30",
+    DISK: "100+0x30",
+    FREE: "23+0x30",
     events("posted"): "0+100x30",
     events("skipped_by_hq"): "0+1x30",
     events("dropped_refused"): "3+0x30",
@@ -55,6 +59,7 @@ def monitoring(render):
         ({events("posted"): "7+0x30"}, "OfficerDeliveryStuck"),
         ({events("posted"): "7+0x30", PENDING: "0+0x30"}, None),
         ({claims("Pending", "CcdTooOld"): "1+0x30"}, "OfficerClaimsStuck"),
+        ({FREE: "19+0x30"}, "OfficerHQDiskFilling"),
     ],
 )
 def test_each_alert_fires_on_its_own_trouble_alone(monitoring, tmp_path, change, firing):

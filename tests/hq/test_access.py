@@ -1,5 +1,8 @@
 """Who may read, and who may write."""
 
+import resource
+import shutil
+
 import pytest
 
 from tests.support.hq import OFFICER, BundledHQ, bearer, event, path_of
@@ -53,6 +56,37 @@ def test_signing_out_ends_a_copied_cookie_too(hq):
     assert hq.http.get("/", headers=cookie).status_code == 200
     hq.http.post("/sign-out", headers=cookie)
     assert hq.http.get("/", headers=cookie).status_code == 303
+
+
+def test_viewers_sign_in_read_and_sign_out_on_a_full_disk(tmp_path):
+    def limit_files(size):
+        resource.prlimit(hq.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    def statuses(cookie):
+        return {hq.http.get(path, headers=cookie).status_code for path in PAGES}
+
+    with BundledHQ(tmp_path) as hq:
+        hq.post("held", [event(1)])
+        earlier = cookie_of(sign_in(hq, hq.password))
+        limit_files(0)
+        assert hq.post("held", [event(2)]).status_code == 503
+
+        later = cookie_of(sign_in(hq, hq.password))
+        assert hq.http.post("/sign-out", headers=earlier).status_code == 303
+        assert (statuses(earlier), statuses(later)) == ({303}, {200})
+
+        limit_files(resource.RLIM_INFINITY)
+        sign_in(hq, hq.password)
+        limit_files(0)
+        assert hq.stop() == 0
+        hq.start()
+        assert (statuses(earlier), statuses(later)) == ({303}, {200})
+
+
+def test_the_metrics_say_how_much_of_the_disk_is_left(hq):
+    samples = dict(line.split() for line in hq.http.get("/metrics").text.splitlines() if line[0] != "#")
+    free, size = (float(samples[f"muster_officer_hq_disk_{name}"]) for name in ("free_bytes", "bytes"))
+    assert 0 < free < size == shutil.disk_usage(hq.data).total
 
 
 def test_a_made_password_lasts_and_a_new_one_signs_everyone_out(tmp_path):

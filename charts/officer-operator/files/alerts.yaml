@@ -43,3 +43,10 @@ groups:
         annotations:
           summary: "{{ $value }} claims are held up by {{ $labels.reason }}."
           description: officerctl status names them and the remedy.
+      - alert: OfficerHQDiskFilling
+        expr: muster_officer_hq_disk_free_bytes{job="officer-operator-hq"} / muster_officer_hq_disk_bytes{job="officer-operator-hq"} < 0.2
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The bundled HQ's disk has {{ $value | humanizePercentage }} left.
+          description: Once it is full, all forwarding stops. Enlarge the volume, or set HQ_RETAIN_SIZE or HQ_RETAIN_AGE in hq.env while there is still room.

@@ -26,8 +26,8 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata: {{- include "officer-operator.monitoring" (dict "root" $ "name" $name "labels" .labels) | nindent 2 }}
-{{- /* The file names the default release's job, so that it also works as it is. */}}
-spec: {{- $.Files.Get "files/alerts.yaml" | replace "officer-operator-metrics" (print $name "-metrics") | fromYaml | toYaml | nindent 2 }}
+{{- /* The file names the default release's jobs, so that it also works as it is. */}}
+spec: {{- regexReplaceAll "officer-operator(-metrics|-hq)" ($.Files.Get "files/alerts.yaml") (print $name "${1}") | fromYaml | toYaml | nindent 2 }}
 {{- end }}
 {{- end }}
 {{- with .Values.metrics.dashboard }}

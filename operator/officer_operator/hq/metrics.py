@@ -14,6 +14,8 @@ POST_SECONDS = Histogram(
     registry=REGISTRY,
 )
 DATABASE_BYTES = Gauge(f"{_PREFIX}_database_bytes", "Bytes in use in the database.", registry=REGISTRY)
+DISK_BYTES = Gauge(f"{_PREFIX}_disk_bytes", "Size of the database's file system.", registry=REGISTRY)
+DISK_FREE_BYTES = Gauge(f"{_PREFIX}_disk_free_bytes", "Bytes that HQ may still write.", registry=REGISTRY)
 UNINDEXED = Gauge(f"{_PREFIX}_unindexed_events", "Events that search does not see yet.", registry=REGISTRY)
 LIVE_PAGES = Gauge(f"{_PREFIX}_live_pages", "Open pages that follow a transcript.", registry=REGISTRY)
 

@@ -37,7 +37,7 @@ async def serve(settings: Settings) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    chores = asyncio.create_task(upkeep.run(store, hq.news, settings), name="hq-upkeep")
+    chores = asyncio.create_task(upkeep.run(store, hq.news, hq.viewers, settings), name="hq-upkeep")
     chores.add_done_callback(lambda _: stop.set())
     try:
         async with listening(application(hq), *settings.listen, "--listen", shutdown_seconds=5) as address:

@@ -10,17 +10,18 @@ from officer_operator.hq.news import ANYTHING, News, hear
 from officer_operator.hq.settings import Settings
 from officer_operator.hq.store import retention, search
 from officer_operator.hq.store.access import Store
+from officer_operator.hq.viewers import Viewers
 
 log = logging.getLogger(__name__)
 
 
-async def run(store: Store, news: News, settings: Settings) -> None:
+async def run(store: Store, news: News, viewers: Viewers, settings: Settings) -> None:
     with news.listen(ANYTHING) as listener:
         while True:
             try:
                 behind = await catch_up(store, seconds=5)
                 await _retain(store, settings)
-
+                await viewers.save()
             except sqlite3.Error as error:
                 log.error("Upkeep failed, and will be tried again", extra={"cause": str(error)})
                 behind = False

@@ -1,5 +1,7 @@
 """The routes that need no credential. They tell nothing of what HQ holds but counts."""
 
+import shutil
+
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
@@ -31,5 +33,8 @@ async def ready(request: web.Request) -> web.Response:
 async def scrape(request: web.Request) -> web.Response:
     store = request.app[HQ].store
     metrics.DATABASE_BYTES.set(await store.read(database.used_bytes))
+    disk = shutil.disk_usage(request.app[HQ].settings.data)
+    metrics.DISK_BYTES.set(disk.total)
+    metrics.DISK_FREE_BYTES.set(disk.free)
     metrics.UNINDEXED.set(await store.read(search.unindexed))
     return web.Response(body=generate_latest(metrics.REGISTRY), headers={"Content-Type": CONTENT_TYPE_LATEST})
