@@ -1,10 +1,14 @@
 """The API server goes away, credentials change, and other things around the operator break."""
 
+import ctypes
+import errno
 import socket
+import struct
 
 import pytest
 
 from officer_operator.api import crds, names
+from officer_operator.net.keepalive import probed_socket
 from tests.support.cluster import Operator, now
 from tests.support.commands import eventually, officerctl
 from tests.support.relay import Relay
@@ -204,3 +208,19 @@ def test_a_metrics_port_that_is_taken_is_named_with_its_flag(plane):
         done = officerctl("run", "--kubeconfig", plane.kubeconfig, "--metrics-port", port, timeout=60)
     assert done.returncode == 1
     assert f":{port} (Address already in use): choose another with --metrics-port" in done.stderr
+
+
+def test_a_watchs_connection_ends_by_itself_once_its_packets_vanish():
+    drop_all = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0))  # BPF: return 0
+    so_attach_filter = 26
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        (address,) = socket.getaddrinfo(*server.getsockname(), type=socket.SOCK_STREAM)
+        with probed_socket(address) as watch:
+            watch.settimeout(60)
+            watch.connect(server.getsockname())
+            with server.accept()[0] as peer, pytest.raises(OSError) as raised:
+                peer.setsockopt(
+                    socket.SOL_SOCKET, so_attach_filter, struct.pack("HP", 1, ctypes.addressof(drop_all))
+                )
+                watch.recv(1)
+    assert raised.value.errno == errno.ETIMEDOUT

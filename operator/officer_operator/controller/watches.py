@@ -16,6 +16,7 @@ from officer_operator.controller.cache import Cache
 from officer_operator.controller.freshness import Freshness, Stream
 from officer_operator.kube.cluster import Cluster, KubeError
 from officer_operator.kube.resources import CLAIMED_ITEMS, OFFICERS, PODS, Resource
+from officer_operator.net.keepalive import probed_socket
 
 
 def streams(namespaces: tuple[str, ...]) -> list[Stream]:
@@ -80,7 +81,9 @@ class Watches:
     async def _log_in(self, **_: Any) -> kopf.AiohttpSession:
         """kopf gets a session of ours, which is how we learn that a watch broke or a kind was listed anew."""
         session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=self._cluster.transport.ssl_context),
+            connector=aiohttp.TCPConnector(
+                limit=0, ssl=self._cluster.transport.ssl_context, socket_factory=probed_socket
+            ),
             proxy=self._cluster.configuration.proxy,
             middlewares=(self._observe,),
         )
