@@ -14,6 +14,7 @@ from officer_operator.forward.http import Pools
 from officer_operator.forward.steps import Cause
 from officer_operator.wire.ccd import Query
 from officer_operator.wire.hq import Batch
+from tests.support.tls import self_signed
 
 
 def ok(body, *headers):
@@ -69,3 +70,16 @@ def test_a_bad_reply_is_an_outage(peer, reply):
 
     assert trouble.cause in (Cause.CCD_UNREACHABLE, Cause.HQ_UNREACHABLE)
     assert "private" not in trouble.detail
+
+
+def test_the_pool_of_a_replaced_ca_is_closed():
+    async def rotate():
+        pools = Pools()
+        old, new = (pools.toward("https://127.0.0.1", self_signed()[1]) for _ in range(2))
+        before = old(), new()
+        for _ in range(2):
+            new()
+            await pools.close_unused()
+        return before[0] is old(), before[1] is new()
+
+    assert asyncio.run(rotate()) == (False, True)

@@ -107,3 +107,4 @@ async def _forget_unused_secrets(context: Context) -> None:
         for officer in cache.officers.rows.values():
             in_use.update(access.hq_secrets(officer.key[0], officer.spec) if officer.spec else ())
         context.secrets.forget_all_but(in_use)
+        await context.hq_pools.close_unused()

@@ -48,7 +48,7 @@ class HqClient:
 
     async def _call(self, request: httpx.Request, expected: type[T], max_bytes: int) -> T | Trouble:
         try:
-            answer = await http.exchange(self._pool, request, _SECONDS, max_bytes)
+            answer = await http.exchange(self._pool(), request, _SECONDS, max_bytes)
         except http.NoAnswer as error:
             return Trouble(Cause.HQ_UNREACHABLE, str(error))
         if not 200 <= answer.status < 300:

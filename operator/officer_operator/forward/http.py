@@ -3,7 +3,9 @@
 import asyncio
 import ssl
 import time
+from collections.abc import Callable
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Final, NamedTuple
 
 import aiohttp
@@ -32,14 +34,15 @@ class Pools:
 
     def __init__(self) -> None:
         self._pools: dict[tuple[str | None, str | None], AiohttpTransport] = {}
+        self._used: set[tuple[str | None, str | None]] = set()
         self._public_authorities = ssl.create_default_context()
 
     def direct(self) -> AiohttpTransport:
         return self._pool(None, None)
 
-    def toward(self, url: str, authority: str | None) -> AiohttpTransport:
-        """Honours HTTPS_PROXY and NO_PROXY. Raises ssl.SSLError if `authority` is not PEM."""
-        return self._pool(authority, proxy_for(url))
+    def toward(self, url: str, authority: str | None) -> Callable[[], AiohttpTransport]:
+        """To be called for each request. Honours HTTPS_PROXY and NO_PROXY. `authority` must be PEM."""
+        return partial(self._pool, authority, proxy_for(url))
 
     def _pool(self, authority: str | None, proxy: str | None) -> AiohttpTransport:
         if (authority, proxy) not in self._pools:
@@ -50,7 +53,15 @@ class Pools:
                 limits=httpx.Limits(max_connections=None, keepalive_expiry=_IDLE_SECONDS),
                 proxy=httpx.Proxy(proxy) if proxy else None,
             )
+        self._used.add((authority, proxy))
         return self._pools[authority, proxy]
+
+    async def close_unused(self) -> None:
+        """Those that nobody has asked for since the last call, such as the pool of a CA that was replaced."""
+        unused = [self._pools.pop(key) for key in self._pools.keys() - self._used]
+        self._used.clear()
+        for pool in unused:
+            await pool.aclose()
 
     async def close(self) -> None:
         for pool in self._pools.values():
