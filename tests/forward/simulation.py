@@ -5,6 +5,7 @@ from random import Random
 
 import msgspec
 
+from officer_operator.forward.allowance import Allowance
 from officer_operator.forward.ccd_client import is_sound
 from officer_operator.forward.checkpoint import Checkpoint
 from officer_operator.forward.core import PROBE_TEXT, Forwarder
@@ -196,10 +197,10 @@ class Simulation:
         random = self.random
         if not self.forwarder:
             self.forwarder = Forwarder(
-                "reader", Checkpoint.from_status(self.status), self.window, self.now, random
+                "reader", Checkpoint.from_status(self.status), self.window, self.now, random, Allowance()
             )
             self.forwarder.can_post = True
-            self.forwarder.reader.set_source(Source.LIVE)
+            self.forwarder.reader.set_source(random.choice([Source.LIVE, Source.LIVE, Source.STOPPING]))
         forwarder, fault = self.forwarder, faulty and random.random() < 0.2
         forwarder.set_window(self.window, self.now)
         if random.random() < 0.15:

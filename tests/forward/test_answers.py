@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from officer_operator.forward.allowance import READ_AHEAD_BYTES, RESCUE_BYTES, Allowance
 from officer_operator.forward.checkpoint import Checkpoint
 from officer_operator.forward.core import Forwarder
 from officer_operator.forward.reader import Source
@@ -24,10 +25,10 @@ def refusal(status):
 class Rig:
     """A core over a fixed transcript. The test plays HQ."""
 
-    def __init__(self, count, drop_oldest=False):
+    def __init__(self, count, drop_oldest=False, allowance=None, name="reader", text="event"):
         self.now, self.saves, self.last_seq = 100.0, [], 0
-        self.lines = [Line(10 * (n + 1), 50_000 + n, [Event("text", f"event {n}")]) for n in range(count)]
-        self.core = Forwarder("reader", Checkpoint(), Window(1), self.now, Random(1))
+        self.lines = [Line(10 * (n + 1), 50_000 + n, [Event("text", f"{text} {n}")]) for n in range(count)]
+        self.core = Forwarder(name, Checkpoint(), Window(1), self.now, Random(1), allowance or Allowance())
         self.core.can_post, self.core.drop_oldest = True, drop_oldest
         self.core.reader.set_source(Source.LIVE)
 
@@ -211,3 +212,48 @@ def test_the_first_stored_form_of_a_checkpoint_still_opens():
     }
     assert Checkpoint.from_status(stored).to_status() | {"revision": 7} == stored
     assert Checkpoint.from_status({"place": "damaged"}) == Checkpoint()
+
+
+def sit_out_an_outage(rig):
+    for _ in range(4):
+        rig.next_post()
+        rig.fail(OUTAGE)
+
+
+def send_all(rig):
+    texts = []
+    while len(texts) < len(rig.lines):
+        rig.accept(batch := rig.next_batch())
+        texts += [event.text for event in batch]
+    assert texts == [line.events[0].text for line in rig.lines]
+
+
+@pytest.mark.parametrize("hq", ["down", "slow"])
+def test_a_stopping_pod_is_read_to_its_end_whatever_hq_does(hq):
+    rig = Rig(5000)
+    rig.core.reader.set_source(Source.STOPPING)
+    sit_out_an_outage(rig) if hq == "down" else rig.next_batch()
+    assert rig.core.pending == 5000
+
+    rig.core.reader.set_source(Source.GONE)
+    send_all(rig)
+
+
+@pytest.mark.parametrize(
+    ("source", "limit"), [(Source.LIVE, READ_AHEAD_BYTES), (Source.STOPPING, RESCUE_BYTES)]
+)
+def test_claims_that_wait_for_hq_share_one_allowance_of_memory(source, limit):
+    shared, page, room = Allowance(), 200 * 1600, 1_000_000
+    shared.hold("others", limit - room)
+    rigs = [Rig(1000, allowance=shared, name=f"claim {n}", text="x" * 1000) for n in range(10)]
+    for rig in rigs:
+        rig.core.reader.set_source(source)
+        sit_out_an_outage(rig)
+    assert limit <= shared.used < limit + page
+    assert sum(rig.core.pending for rig in rigs) <= 800
+
+    send_all(Rig(3000, allowance=shared, name="another HQ's"))
+    for rig in rigs:
+        send_all(rig)
+        rig.core.next(rig.now)
+    assert shared.used < limit - room + page

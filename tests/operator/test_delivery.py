@@ -64,6 +64,22 @@ def test_sigterm_saves_the_checkpoint_and_exits_cleanly(world, agent, operator):
     assert claim.status["events"]["posted"] == 30
 
 
+def test_a_pod_that_is_deleted_while_hq_is_down_hands_over_more_than_a_buffer(world, agent, operator):
+    claim = world.claim(1, agent)
+    world.expect(1, expected := agent.say("before"))
+    world.hq.stop()
+    expected += agent.say(*(f"line {number}" for number in range(5000)))
+    claim.wait_for("HQUnreachable")
+
+    agent.pod.patch_metadata(finalizers=["example.com/kubelet"])
+    agent.pod.delete()
+    eventually(lambda: operator.metric("muster_officer_pending_events") >= 5000)
+    (agent.sidecar or agent.plain).stop()
+    agent.pod.patch_metadata(finalizers=None)
+    world.hq.start()
+    world.expect(1, expected)
+
+
 def test_an_outage_of_hq_only_delays_5000_events(world, agent):
     claim = world.claim(1, agent)
     world.expect(1, first := agent.say("first"))

@@ -27,6 +27,20 @@ def test_a_pod_is_not_sent_another_key_of_a_secret_that_it_uses(world):
     assert agent.plain.requests == []
 
 
+def test_a_reason_is_announced_once(world):
+    world.officer()
+    agent = world.agent(ccd="plain")
+    agent.say("one")
+    world.claim(1, agent).wait_for("Forwarding")
+    world.claims()[0].finish()
+
+    def reasons():
+        return [x["reason"] for x in world.kube_events() if x["involvedObject"]["kind"] == "ClaimedItem"]
+
+    eventually(lambda: "Finished" in reasons())
+    assert reasons().count("Forwarding") == 1
+
+
 def test_what_waits_for_hq_is_redacted_again_under_new_rules(world):
     refused = []
     world.hq.intercept = lambda batch, store: (

@@ -1,6 +1,7 @@
 """Each status reason, caused for real: both tools show it, and the remedy that it names works."""
 
 import re
+import secrets
 import threading
 from pathlib import Path
 
@@ -10,8 +11,9 @@ from officer_operator.api import names
 from officer_operator.controller.reasons import OUTLOOKS
 from officer_operator.kube.resources import CONFIG_MAPS
 from tests.cli.user import User, account, rule
-from tests.support.cluster import Operator
+from tests.support.cluster import Operator, now
 from tests.support.commands import eventually
+from tests.support.transcripts import iso
 
 
 class Scene:
@@ -332,3 +334,63 @@ def test_a_generated_claim_that_the_api_server_refuses(stage, world, plane, oper
     assert "cannot create" in stage.shows("ApiRefused", officer, "Forwarding")
     world.api.call("PATCH", role.path, {"rules": [*rules, rule(names.GROUP, "*")]})
     world.expect(agent.name, said)
+
+
+@pytest.mark.parametrize("fault", ["Suspended", "HQRefused", "SecretNotAllowed", "CcdUnauthorized"])
+def test_mending_a_fault_that_two_claims_share_sends_the_earlier_one_first(world, fault):
+    officer, token = world.officer(), world.hq.token
+    early, late = world.agent("early", ccd="plain"), world.agent("late", ccd="plain")
+    first = world.claim(1, early)
+    world.expect(1, said := early.say("before"))
+
+    def set_fault(on):
+        if fault == "Suspended":
+            officer.patch(suspend=on)
+        elif fault == "HQRefused":
+            world.hq.token = "another-token" if on else token
+        elif fault == "SecretNotAllowed":
+            url = "http://127.0.0.1:1" if on else world.hq.url
+            world.token_secret.patch_metadata(annotations={names.HQ_URL_ANNOTATION: url})
+        else:
+            late.plain.bearer = early.plain.bearer = "another-bearer" if on else world.bearer
+
+    def as_either(batch, store):  # as the bundled HQ, which has no holders
+        world.hq.claim(1, batch["instance"])
+        return store()
+
+    world.hq.intercept = as_either
+    set_fault(True)
+    eventually(lambda: said.extend(early.say(f"line {len(said)}")) or first.condition()["reason"] == fault)
+    said += early.say(*(f"{number} {'backlog ' * 400}".strip() for number in range(400)))
+    second = world.claim(1, late, at_hq=False, claimedAt=iso(now() + 1))
+    eventually(lambda: first.status["phase"] == "Draining" and second.condition())
+    said += late.say("taken over")
+    eventually(lambda: second.condition()["reason"] in (fault, "WaitingForEarlierClaim"))
+
+    set_fault(False)
+    world.expect(1, said)
+    first.wait_for("Finished")
+
+
+def test_nothing_is_sent_once_a_secret_of_the_pod_can_no_longer_be_read(stage, world, plane, operator):
+    app = world.secret("app", {"key": secrets.token_hex(8)})
+    rules = [
+        *(rule(group, "*") for group in (names.GROUP, "coordination.k8s.io")),
+        rule("", "pods", "events"),
+        rule("", "secrets", resourceNames=["hq-token", "ccd"]),
+    ]
+    kubeconfig, role = account(world, plane, *rules, rule("", "secrets"))
+    operator.terminate()
+    limited = Operator(kubeconfig, world.folder / "operator.log", "-n", world.namespace)
+    world.cleanup.callback(limited.terminate)
+    world.officer()
+    agent = world.agent(ccd="plain", secrets=["app"])
+    claim = world.claim(1, agent)
+    world.expect(1, agent.say("before"))
+
+    world.api.call("PATCH", role.path, {"rules": rules})
+    eventually(lambda: agent.say("more") and claim.condition()["reason"] == "RedactionFailed")
+    world.rotate(app, key=(value := secrets.token_hex(8)))
+    agent.say(f"now ({value})")
+    world.api.call("PATCH", role.path, {"rules": [*rules, rule("", "secrets")]})
+    eventually(lambda: world.hq.texts(1)[-1].startswith("now ([redacted:"))

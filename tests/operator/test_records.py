@@ -2,6 +2,7 @@
 
 import pytest
 
+from officer_operator.api.pods import Pod
 from officer_operator.controller.records import ClaimRecord
 from tests.support.transcripts import iso
 
@@ -32,3 +33,22 @@ def test_a_start_in_whole_seconds_leaves_the_claim_before_what_it_has_taken(give
     claim = record(SECOND + seen, claimedAt=iso(SECOND + given))
     claim.refine_start(SECOND + seen, taken_until and SECOND + taken_until)
     assert claim.began == SECOND + began
+
+
+@pytest.mark.parametrize(
+    ("policy", "exit_codes", "stopping"),
+    [
+        ("Never", [1], True),
+        ("OnFailure", [0, 0], True),
+        ("OnFailure", [1], False),
+        ("Always", [0], False),
+        ("Never", [0, None], False),
+        ("Never", [], False),
+    ],
+)
+def test_a_pod_is_stopping_once_only_its_sidecars_are_left(policy, exit_codes, stopping):
+    metadata = {"name": "job", "namespace": "team", "uid": "uid", "creationTimestamp": iso(SECOND)}
+    states = [{"running": {}} if code is None else {"terminated": {"exitCode": code}} for code in exit_codes]
+    status = {"phase": "Running", "containerStatuses": [{"state": state} for state in states]}
+    pod = Pod.from_api({"metadata": metadata, "spec": {"restartPolicy": policy}, "status": status})
+    assert pod.stopping == stopping

@@ -2,13 +2,14 @@
 
 import base64
 import json
+import re
 import secrets
 from urllib.parse import quote
 
 import pytest
 
 from officer_operator.api import names
-from officer_operator.kube.resources import Resource
+from officer_operator.kube.resources import PODS, Resource
 from tests.support.cluster import World, now
 from tests.support.commands import eventually
 from tests.support.secrets import leaks, planted
@@ -150,3 +151,47 @@ def test_pods_of_another_namespace_need_a_grant(world):
     world.claim(2, agent, instanceRef={"namespace": theirs}, claimedAt=refused.get()["spec"]["claimedAt"])
     world.expect(2, said)
     assert world.hq.texts(1) == []
+
+
+def test_a_word_is_masked_if_its_key_or_variable_says_that_it_is_a_password(world):
+    world.secret("app", {"password": "swordfish", "value": "marmalade", "mode": "production"})
+    world.officer()
+    agent = world.agent(ccd="plain", pod=False)
+    env = [
+        {"name": name, "valueFrom": {"secretKeyRef": {"name": secret, "key": key}}}
+        for name, secret, key in (
+            ("CCD_BEARER", "ccd", "bearer"),
+            ("FIRST", "app", "password"),
+            ("DB_PASSWORD", "app", "value"),
+            ("MODE", "app", "mode"),
+        )
+    ]
+    spec = {"containers": [{"name": "agent", "image": "agent", "env": env}]}
+    labels = {"labels": {names.OFFICER_LABEL: "release"}}
+    agent.pod = world.api.create(PODS, world.namespace, agent.name, labels, spec=spec)
+    agent.run_pod()
+    world.claim(1, agent)
+    agent.say("try swordfish or marmalade in production")
+    (text,) = eventually(lambda: world.hq.texts(1))
+    assert re.fullmatch(r"try \[redacted:\S+\] or \[redacted:\S+\] in production", text)
+
+
+def test_a_pod_keeps_its_bearer_through_a_rotation_and_no_other_pod_is_offered_it(world):
+    world.officer()
+    old, new = world.agent("old", ccd="plain"), world.agent("new", ccd="plain")
+    first = world.claim(1, old)
+    world.expect(1, old.say("before"))
+    world.rotate(world.bearer_secret, bearer=(rotated := secrets.token_hex(16)))
+
+    # This one would take the former bearer, but has never shown that it has it.
+    eventually(lambda: old.say(f"({rotated})") and "redacted" in world.hq.texts(1)[-1])
+    stranger = world.claim(3, new)
+    stranger.wait_for("CcdUnauthorized")
+
+    first.finish()
+    second = world.claim(2, old)
+    world.expect(2, said := old.say("a later claim"))
+    old.plain.bearer = rotated
+    world.expect(2, said + old.say("after the ccd's restart"))
+    assert second.finish()["events"]["dropped"] == 0
+    assert not [event for event in world.kube_events() if event["reason"] == "CcdUnauthorized"][1:]

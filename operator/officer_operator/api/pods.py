@@ -19,6 +19,8 @@ class SecretUse(NamedTuple):
     name: str
     key: str | None
     """None means all of them."""
+    variable: str = ""
+    """The name under which a container gets that key."""
 
 
 class Pod(Struct, frozen=True, gc=False):
@@ -32,6 +34,8 @@ class Pod(Struct, frozen=True, gc=False):
     ip: str | None
     phase: str
     deleting: bool
+    stopping: bool
+    """It is being deleted, or only its sidecars still run."""
     images: tuple[str, ...]
     secrets: tuple[SecretUse, ...]
     config_maps: tuple[str, ...]
@@ -55,10 +59,19 @@ class Pod(Struct, frozen=True, gc=False):
             ip=status.get("podIP"),
             phase=status.get("phase", "Pending"),
             deleting="deletionTimestamp" in meta,
+            stopping="deletionTimestamp" in meta or _has_done_its_work(spec, status),
             images=tuple(sys.intern(container.get("image", "")) for container in containers(spec, _OWN)),
             secrets=tuple(dict.fromkeys(secrets_used(spec))),
             config_maps=tuple(dict.fromkeys(config_maps_used(spec))),
         )
+
+
+def _has_done_its_work(spec: Json, status: Json) -> bool:
+    policy = spec.get("restartPolicy")
+    ends = [found.get("state", {}).get("terminated") for found in status.get("containerStatuses") or ()]
+    return bool(ends) and all(
+        end and (policy == "Never" or (policy == "OnFailure" and end.get("exitCode") == 0)) for end in ends
+    )
 
 
 def containers(spec: Json, kinds: tuple[str, ...] = (*_OWN, "ephemeralContainers")) -> list[Json]:
@@ -70,7 +83,7 @@ def secrets_used(spec: Json) -> Iterator[SecretUse]:
     for ref in _references(spec, "secret"):
         name = ref.get("name") or ref.get("secretName", "")
         keys = [ref["key"]] if "key" in ref else [item["key"] for item in ref.get("items") or ()]
-        yield from (SecretUse(name, key) for key in keys or [None])
+        yield from (SecretUse(name, key, ref.get("variable", "")) for key in keys or [None])
 
 
 def config_maps_used(spec: Json) -> Iterator[str]:
@@ -81,9 +94,11 @@ def _references(spec: Json, kind: str) -> Iterator[Json]:
     """Secrets and ConfigMaps reach a container in the same four ways."""
     holders: list[tuple[Json, str]] = []
     for container in containers(spec):
-        holders += [(env.get("valueFrom") or {}, f"{kind}KeyRef") for env in container.get("env") or ()]
+        for env in container.get("env") or ():
+            if ref := (env.get("valueFrom") or {}).get(f"{kind}KeyRef"):
+                yield ref | {"variable": env.get("name", "")}
         holders += [(source, f"{kind}Ref") for source in container.get("envFrom") or ()]
     for volume in spec.get("volumes") or ():
         projected = (volume.get("projected") or {}).get("sources") or ()
         holders += [(source, kind) for source in (volume, *projected)]
-    return (holder[key] for holder, key in holders if holder.get(key))
+    yield from (holder[key] for holder, key in holders if holder.get(key))

@@ -10,6 +10,7 @@ from officer_operator.api.pods import Pod
 from officer_operator.controller.reasons import Verdict
 from officer_operator.controller.records import Key
 from officer_operator.controller.secrets import Secret
+from officer_operator.redact import is_credential_name
 
 
 class Vault(Protocol):
@@ -90,16 +91,19 @@ def ccd_access(spec: OfficerSpec, pod: Pod, instance: str, vault: Vault) -> CcdA
 
 
 def masks(namespace: str, spec: OfficerSpec, pods: list[Pod], instance: str, vault: Vault) -> Masks | Verdict:
-    values = []
+    values: list[str] = []
+    credentials: list[str] = []
     for home, use in ((pod.namespace, use) for pod in pods for use in pod.secrets):
         secret = vault[home, use.name]
         if secret.unreadable:
             return Verdict(
                 "RedactionFailed", f"Secret {use.name} of the pod cannot be read, as {secret.unreadable}"
             )
-        values += secret.values(use.key)
+        for key, value in secret.items(use.key):
+            is_credential = is_credential_name(key) or is_credential_name(use.variable)
+            (credentials if is_credential else values).append(value)
     token, bearer = spec.hq.token_secret_ref, spec.ccd.bearer_secret_ref
-    credentials = vault[namespace, token.name].values(token.key) if token else []
+    credentials += vault[namespace, token.name].values(token.key) if token else []
     if bearer and pods:
         credentials += vault[pods[0].namespace, bearer.name.replace("{instance}", instance)].values(
             bearer.key

@@ -71,6 +71,8 @@ class Cache:
         self.pods: Table[Pod] = Table()
         self.taken_until: dict[str, int] = {}
         """The time of the newest line that each running claim has read."""
+        self.bearers: dict[str, str] = {}
+        """By pod, the bearer that its ccd last accepted. A running ccd does not see its Secret change."""
 
         self.officers_in = self.officers.index(lambda officer: officer.key[0])
         self.claims_of_officer = self.claims.index(lambda claim: claim.officer)
@@ -122,6 +124,7 @@ class Cache:
     def remove(self, resource: Resource, uid: str) -> None:
         if resource is PODS:
             self.pods.put(uid, None)
+            self.bearers.pop(uid, None)
         elif resource is OFFICERS:
             self.officers.put(uid, None)
         elif (claim := self.claims.rows.get(uid)) and not claim.deleted_at:

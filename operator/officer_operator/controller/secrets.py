@@ -13,6 +13,7 @@ from officer_operator.kube.resources import SECRETS, Object
 
 _READS_A_SECOND: Final = 30
 _AGE_RANGE: Final = (1.0, 30.0)
+_RETRY_AGE: Final = 1.0
 _UNUSED_SECONDS: Final = 600
 _MAX_FORMER_VALUES: Final = 256
 
@@ -26,8 +27,12 @@ class Secret(NamedTuple):
     unreadable: str = ""
     """Why we have never been able to read it."""
 
-    def values(self, key: str | None) -> list[str]:
-        return [value for name, value in (*self.former, *self.data.items()) if key in (None, name)]
+    def items(self, key: str | None) -> list[tuple[str, str]]:
+        """Former and present. No key means all of them."""
+        return [(name, value) for name, value in (*self.former, *self.data.items()) if key in (None, name)]
+
+    def values(self, key: str) -> list[str]:
+        return [value for _, value in self.items(key)]
 
 
 NOT_READ: Final = Secret({}, unreadable="it has not been read yet")
@@ -38,17 +43,27 @@ class Secrets:
         self._cluster = cluster
         self._known: dict[Key, Secret] = {}
         self._read_at: dict[Key, float] = {}
+        self._failures: dict[Key, str] = {}
         self._reading: dict[Key, asyncio.Task[None]] = {}
 
     def __getitem__(self, key: Key) -> Secret:
         return self._known.get(key, NOT_READ)
 
+    def failure(self, keys: Iterable[Key]) -> str | None:
+        """Why the latest read of one of them failed, if it did."""
+        return next((self._failures[key] for key in keys if key in self._failures), None)
+
     async def refresh(self, keys: Iterable[Key], max_age: float | None = None) -> None:
         """By default as often as a fixed budget of reads allows: each second for a few, less for thousands."""
         if max_age is None:
             max_age = min(max(_AGE_RANGE[0], len(self._known) / _READS_A_SECOND), _AGE_RANGE[1])
-        oldest = time.monotonic() - max_age
-        stale = [key for key in keys if key not in self._read_at or self._read_at[key] < oldest]
+        now = time.monotonic()
+        stale = [
+            key
+            for key in keys
+            if key not in self._read_at
+            or now - self._read_at[key] > (_RETRY_AGE if key in self._failures else max_age)
+        ]
         for key in stale:
             if key not in self._reading:
                 self._reading[key] = asyncio.create_task(self._read(key), name=f"read secret {key}")
@@ -59,14 +74,17 @@ class Secrets:
         oldest = time.monotonic() - _UNUSED_SECONDS
         for key in [key for key, at in self._read_at.items() if at < oldest and key not in in_use]:
             del self._known[key], self._read_at[key]
+            self._failures.pop(key, None)
 
     async def _read(self, key: Key) -> None:
         before = self[key]
         try:
             self._known[key] = _updated(before, await self._cluster.get(SECRETS, *key))
+            self._failures.pop(key, None)
         except KubeError as error:
             why = "the operator may not get it" if error.status == 403 else "the API server did not answer"
             self._known[key] = before._replace(unreadable=why) if before.unreadable else before
+            self._failures[key] = f"Secret {key[1]} cannot be read, as {why}"
         finally:
             del self._reading[key]
         self._read_at[key] = time.monotonic()

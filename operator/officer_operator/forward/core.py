@@ -16,10 +16,11 @@ from typing import Final
 from msgspec.structs import replace
 
 from officer_operator.forward import sequence
+from officer_operator.forward.allowance import Allowance
 from officer_operator.forward.checkpoint import Checkpoint
 from officer_operator.forward.outbox import Outbox, sizes
 from officer_operator.forward.pacing import Pacing
-from officer_operator.forward.reader import LONG_POLL, Reader
+from officer_operator.forward.reader import LONG_POLL, Reader, Source
 from officer_operator.forward.render import HQ_KINDS, moment
 from officer_operator.forward.search import Search
 from officer_operator.forward.steps import (
@@ -46,7 +47,15 @@ _UNREAD_END: Final = "the transcript went out of reach before its end was confir
 
 
 class Forwarder:
-    def __init__(self, name: str, checkpoint: Checkpoint, window: Window, now: float, random: Random) -> None:
+    def __init__(
+        self,
+        name: str,
+        checkpoint: Checkpoint,
+        window: Window,
+        now: float,
+        random: Random,
+        allowance: Allowance,
+    ) -> None:
         self.drop_oldest = False
         self.predecessor: Predecessor | None = None
         self.superseded = False
@@ -59,6 +68,7 @@ class Forwarder:
 
         self.reader = Reader(name, window)
         self.pacing = Pacing(random)
+        self._name, self._allowance = name, allowance
         self._outbox = Outbox(checkpoint)
         self._tail = Tail(checkpoint.place)
         self._search: Search | None = None
@@ -138,10 +148,10 @@ class Forwarder:
             return self._finish()
 
         wants_hq = self.can_post and not self._search and (self._must_probe or self.pending > 0)
-        if wants_hq and now >= self.pacing.due:
+        if wants_hq and now >= self.pacing.due and not self._rescue_is_due(now):
             return self._send()
         hq_due = self.pacing.due if wants_hq else None
-        if exhausted or not self._wants_ccd():
+        if not self._wants_ccd() or exhausted:
             return Wait(hq_due)
         if now < self.reader.due:
             return Wait(min(self.reader.due, hq_due or self.reader.due))
@@ -149,10 +159,26 @@ class Forwarder:
             return self.reader.ask(self._search.tail, now, unsent=True, patience=0)
         return self.reader.ask(self._tail, now, self.pending > 0, hq_due - now if hq_due else LONG_POLL)
 
+    def _rescue_is_due(self, now: float) -> bool:
+        """A stopping pod's backlog is read before it is sent, as HQ may be slower than the grace period."""
+        reader = self.reader
+        behind = reader.heard and not (self._tail.at_end or reader.trouble)
+        return reader.source is Source.STOPPING and behind and now >= reader.due and self._wants_ccd()
+
     def _wants_ccd(self) -> bool:
+        self._allowance.hold(self._name, self._outbox.weight())
+        return self.reader.can_read and (self._search is not None or self._may_read_on())
+
+    def _may_read_on(self) -> bool:
+        stalled = self.pacing.trouble is not None
+        rescue = self.reader.source is Source.STOPPING
         # On resuming, HQ's position must be known before the reading can leave the checkpoint's conversation.
-        has_room = self.pending < BUFFER_EVENTS or (self.drop_oldest and self.pacing.trouble is not None)
-        return self.reader.can_read and (self._search is not None or (has_room and not self._resuming))
+        if self._resuming and not (rescue and stalled):
+            return False
+        if (stalled or self.pending) and not self._allowance.has_room(rescue):
+            return False
+        has_room = self.pending < BUFFER_EVENTS or (self.drop_oldest and stalled)
+        return has_room or rescue
 
     def _send(self) -> Step:
         self._sent = []

@@ -7,18 +7,22 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Final, Protocol
 
-from officer_operator.forward.ccd_client import CcdClient
 from officer_operator.forward.core import Forwarder
 from officer_operator.forward.hq_client import HqClient
 from officer_operator.forward.render import render
 from officer_operator.forward.steps import Cause, Done, Post, Read, Redact, Save, Trouble, Wait
 from officer_operator.redact import Redactor
 from officer_operator.wire import hq
+from officer_operator.wire.ccd import Page, Query
 
 log = logging.getLogger(__name__)
 
 _LAST_WORD: Final = 0.1
 """Seconds that a held read gets once it is interrupted, as its answer may be on the way."""
+
+
+class Ccd(Protocol):
+    async def read(self, query: Query) -> Page | Trouble: ...
 
 
 class Host(Protocol):
@@ -41,7 +45,7 @@ class Host(Protocol):
 
 class Driver:
     def __init__(self, forwarder: Forwarder, host: Host, instance: str, item: int | str) -> None:
-        self.ccd: CcdClient | None = None
+        self.ccd: Ccd | None = None
         self.hq: HqClient | None = None
         self._forwarder, self._host, self._instance, self._item = forwarder, host, instance, item
         self._interruption: asyncio.Timeout | None = None

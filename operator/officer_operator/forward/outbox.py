@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import deque
 from itertools import accumulate
+from sys import getsizeof
 from typing import Final
 
 from officer_operator.forward.checkpoint import Checkpoint
@@ -12,6 +13,8 @@ from officer_operator.wire.hq import MAX_BODY_BYTES, MAX_EVENTS
 FULL_BUDGET: Final = MAX_BODY_BYTES * 7 // 8
 """Leaves room for escapes. A batch that needs more is split, like one that HQ refuses."""
 _EVENT_OVERHEAD: Final = 90  # seq, at, kind and punctuation
+_ENTRY_BYTES: Final = 400  # its objects, without their texts
+_REDACTED_AT_ONCE: Final = 2000
 
 
 class Outbox:
@@ -21,10 +24,17 @@ class Outbox:
         self._marks: deque[tuple[int, Mark]] = deque()
         """Each with the number of entries that ever came before it."""
         self._settled = 0
+        self._weighed = self._weight = 0
 
     @property
     def pending(self) -> int:
         return len(self._entries)
+
+    def weight(self) -> int:
+        """Roughly the memory that the entries take. Each is weighed once, and only if this is asked."""
+        self._weight += _weigh(self._entries[self._weighed :])
+        self._weighed = self.pending
+        return self._weight
 
     def add(self, items: list[Item]) -> None:
         for item in items:
@@ -43,7 +53,7 @@ class Outbox:
         """Nothing while the next batch is ready: redaction is cheaper in bulk."""
         if None not in [entry.text for entry in self.segment(MAX_EVENTS)]:
             return []
-        return [entry for entry in self.segment() if entry.text is None]
+        return [entry for entry in self.segment(_REDACTED_AT_ONCE) if entry.text is None]
 
     def forget_redactions(self) -> None:
         for entry in self._entries:
@@ -60,6 +70,9 @@ class Outbox:
             run = min(count, self._marks[0][0] - self._settled) if self._marks else count
             through = self._entries[run - 1].position
             self.checkpoint = self.checkpoint.settled(through, run if posted else 0, 0 if posted else run)
+            weighed = min(run, self._weighed)
+            self._weight -= _weigh(self._entries[:weighed])
+            self._weighed -= weighed
             del self._entries[:run]
             self._settled += run
             count -= run
@@ -71,11 +84,17 @@ class Outbox:
         kept_before = list(accumulate(kept, initial=self._settled))
         self._entries = [entry for entry, keep in zip(self._entries, kept, strict=True) if keep]
         self._marks = deque((kept_before[place - self._settled], mark) for place, mark in self._marks)
+        self._weighed = self._weight = 0
         self._apply_marks()
 
     def _apply_marks(self) -> None:
         while self._marks and self._marks[0][0] == self._settled:
             self.checkpoint = self._marks.popleft()[1].applied_to(self.checkpoint)
+
+
+def _weigh(entries: list[Entry]) -> int:
+    events = (entry.event for entry in entries)
+    return sum(_ENTRY_BYTES + sum(map(getsizeof, (x.text, x.target, x.input, x.output))) for x in events)
 
 
 def sizes(entries: list[Entry]) -> list[int]:

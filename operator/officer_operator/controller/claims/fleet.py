@@ -111,7 +111,7 @@ class Fleet:
             return False
         if claim.status.events.pending and claim.saved_by in replicas.members:
             pods = self._cache.pods_named((claim.instance[0], claim.status.pod or ""), None)
-            if all(pod.finished or pod.deleting for pod in pods):
+            if all(pod.finished or pod.stopping for pod in pods):
                 return claim.saved_by == replicas.name  # its buffer may be the only copy
         return replicas.owns(claim.instance)
 
@@ -141,6 +141,7 @@ class Fleet:
         finally:
             self._workers.pop(uid, None)
             self._cache.taken_until.pop(uid, None)
+            self._context.allowance.hold(uid, 0)
             loop.call_later(pause, self._release, uid)
 
     def _release(self, uid: str) -> None:

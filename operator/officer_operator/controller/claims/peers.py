@@ -9,7 +9,9 @@ from officer_operator.controller.records import ClaimRecord
 from officer_operator.forward.checkpoint import Checkpoint
 from officer_operator.forward.steps import Predecessor
 
-_MOVING = (None, *PASSING, "Forwarding", "HQUnreachable", "WaitingForEarlierClaim")
+_MOVING = (None, *PASSING, "Forwarding", "WaitingForEarlierClaim")
+_HOLDS_THE_ITEM = ("HQUnreachable", "HQRefused", "Suspended", "OfficerNotFound")
+"""What holds up one claim for these reasons holds up the next as well."""
 
 
 class Peers(NamedTuple):
@@ -50,18 +52,18 @@ class Succession(NamedTuple):
     must_wait: bool
     """HQ skips what is numbered below its latest event, so an earlier claim's tail has to go first."""
     superseded: bool
+    faults: set[str | None]
+    """Why other earlier claims are held up. The cause may lie with their pods alone."""
 
 
 def succession(claim: ClaimRecord, same_item: list[ClaimRecord]) -> Succession:
     order = claim.tenure.order
     earlier = [other for other in same_item if other.tenure.order < order]
-    must_wait = any(
-        not other.status.is_final and not other.deleted_at and reason_of(other) in _MOVING
-        for other in earlier
-    )
+    reasons = {reason_of(other) for other in earlier if not other.status.is_final and not other.deleted_at}
+    faults = reasons.difference(_MOVING, _HOLDS_THE_ITEM)
     known = [found for other in earlier if (found := _as_predecessor(other))]
     latest = max(known, key=lambda found: found.checkpoint.last_seq, default=None)
-    return Succession(latest, must_wait, superseded=len(earlier) < len(same_item))
+    return Succession(latest, reasons != faults, len(earlier) < len(same_item), faults)
 
 
 def reason_of(claim: ClaimRecord) -> str | None:

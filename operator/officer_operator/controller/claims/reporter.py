@@ -118,8 +118,7 @@ class Reporter:
         )
 
     async def _write(self, status: ClaimedItemStatus, verdict: Verdict) -> None:
-        before = self._store.stored
-        await self._store.write(status)
+        before = await self._store.write(status)
         self._written_at = time.time()
 
         def announce(reason: str, message: str, warning: bool) -> None:

@@ -12,7 +12,7 @@ from officer_operator.api.pods import Pod
 from officer_operator.controller import access
 from officer_operator.controller.access import CcdAccess, HqAccess
 from officer_operator.controller.claims import explain, target
-from officer_operator.controller.claims.peers import peers_of, succession
+from officer_operator.controller.claims.peers import peers_of, reason_of, succession
 from officer_operator.controller.context import Context
 from officer_operator.controller.reasons import Outlook, Verdict
 from officer_operator.controller.records import ClaimRecord, Key, OfficerRecord, milliseconds
@@ -26,6 +26,8 @@ _POD_MAY_FOLLOW: Final = 5.0
 """A claim and its pod come through different watches."""
 _DELETED_PATIENCE: Final = 300.0
 _PODS_REMEMBERED: Final = 3
+_HEAD_START: Final = 30.0
+"""Once a fault that two claims shared is mended, the time that the earlier one gets to show that it moves."""
 
 
 class Steering:
@@ -50,8 +52,10 @@ class Steering:
         self._closed_since: float | None = None
         self._pod_ended: int | None = None
         self._pod_exists = False
+        self._shared_fault = reason_of(claim)
+        self._mended_at = float("-inf")
         self._choose_pod(context.cache.officer(claim.officer), has_tail=False)
-        self.forwarder = Forwarder(claim.uid, checkpoint, self._window(now), now, Random())
+        self.forwarder = Forwarder(claim.uid, checkpoint, self._window(now), now, Random(), context.allowance)
 
     def steer(self, now: float) -> None:
         context, forwarder = self._context, self.forwarder
@@ -77,7 +81,7 @@ class Steering:
         self.obstacle = standing or hq_obstacle or no_pod or ccd_obstacle
         never_ran = self.pod is not None and not self.pod.ip and not standing
         if self.ccd and self.pod:
-            source = Source.STOPPING if self.pod.deleting else Source.LIVE
+            source = Source.STOPPING if self.pod.stopping else Source.LIVE
         else:
             source = Source.GONE if gone or never_ran else Source.WITHHELD
         if source is not forwarder.reader.source:
@@ -85,7 +89,8 @@ class Steering:
 
         line = succession(claim, peers_of(claim, self.pod, context.cache).same_item)
         forwarder.predecessor, forwarder.superseded = line.predecessor, line.superseded
-        forwarder.can_post = self.hq is not None and not line.must_wait
+        gives_way = self._gives_way(line.faults, now)
+        forwarder.can_post = self.hq is not None and not (line.must_wait or gives_way)
         forwarder.drop_oldest = bool(self.spec and self.spec.transcript.overflow_policy == "DropOldest")
         self._give_up_if_hopeless(standing, now)
 
@@ -231,6 +236,28 @@ class Steering:
             self.forwarder.change_pod()
         self.pods_read = [*(x for x in self.pods_read if x.uid != pod.uid), pod][-_PODS_REMEMBERED:]
         return None
+
+    def _gives_way(self, faults: set[str | None], now: float) -> bool:
+        """To an earlier claim that has our own fault: one remedy frees both, and its tail has to go first."""
+        shared = self._shared_fault in faults
+        own = self._own_fault() if faults else None
+        self._shared_fault = own if own in faults else None
+        if self._shared_fault:
+            return True
+        if shared:
+            self._mended_at = now
+        return bool(faults) and not self._has_passed(self._mended_at + _HEAD_START, now)
+
+    def _own_fault(self) -> str | None:
+        reader = self.forwarder.reader
+        if reader.source is Source.GONE and self.hq:
+            return None  # no remedy brings a pod back
+        if self.obstacle or not self.spec:
+            return self.obstacle.reason if self.obstacle else None
+        if reader.trouble:
+            return reader.trouble.cause.value
+        unread = self._context.secrets.failure(self.secret_keys())
+        return Cause.REDACTION_FAILED.value if unread else None
 
     def _give_up_if_hopeless(self, standing: Verdict | None, now: float) -> None:
         """An ended claim waits for a person's remedy, unless nobody means to forward it."""

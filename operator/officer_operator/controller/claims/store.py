@@ -41,10 +41,11 @@ class StatusStore:
         if not self.writing.locked() and int(claim.metadata.resource_version) > int(self._version):
             self._adopt(claim)
 
-    async def write(self, status: ClaimedItemStatus) -> None:
-        """Raises Overtaken or KubeError. A deleted claim drains with no status to write."""
+    async def write(self, status: ClaimedItemStatus) -> ClaimedItemStatus:
+        """Returns what it replaced. Raises Overtaken or KubeError. A deleted claim drains with no status to write."""
         namespace, name = self._metadata.namespace, self._metadata.name
         async with self.writing:
+            before = self.stored
             while not self._deleted:
                 body = status.to_api()
                 if status.checkpoint:
@@ -65,6 +66,7 @@ class StatusStore:
                 self.revision += bool(status.checkpoint)
                 break
             self.stored = status
+            return before
 
     async def _reread(self) -> None:
         body = await self._cluster.get(CLAIMED_ITEMS, self._metadata.namespace, self._metadata.name)

@@ -11,14 +11,13 @@ from typing import Final
 from officer_operator.api.pods import Pod
 from officer_operator.controller import access, metrics
 from officer_operator.controller.alarm import Alarm
+from officer_operator.controller.claims.bearers import PodCcd
 from officer_operator.controller.claims.masking import Masking
 from officer_operator.controller.claims.reporter import Reporter
 from officer_operator.controller.claims.steering import Steering
 from officer_operator.controller.claims.store import StatusStore
 from officer_operator.controller.context import Context
 from officer_operator.controller.records import ClaimRecord
-from officer_operator.controller.secrets import Secret
-from officer_operator.forward.ccd_client import CcdClient
 from officer_operator.forward.checkpoint import Checkpoint
 from officer_operator.forward.driver import Driver
 from officer_operator.forward.hq_client import HqClient
@@ -38,6 +37,8 @@ _SECRET_REASONS: Final = (
     "SecretNotAllowed",
     "SecretInvalid",
     "CcdUnauthorized",
+    "RedactionFailed",
+    "WaitingForEarlierClaim",  # a fault that it shares with that claim may have been mended
     "HQRefused",
     "HQUnreachable",  # its CA may have changed
 )
@@ -54,11 +55,11 @@ class Worker:
         # With no cycle, a finished claim's memory is free at once, and not at the next full collection.
         self._driver = Driver(self.forwarder, weakref.proxy(self), claim.instance[1], claim.spec.item_id)
         self._alarm = Alarm()
-        self._ccd: access.CcdAccess | None = None
+        self._ccd: tuple[str, access.CcdAccess] | None = None
         self._hq: access.HqAccess | None = None
         self._masking = Masking(self._steering, context.secrets)
         self._refused_with = 0
-        self._secrets_seen: list[Secret] = []
+        self._secrets_seen: object = None
         self._noted: object = None
         self._unreported = self._suspect_pod = False
 
@@ -81,7 +82,7 @@ class Worker:
     def is_last_reader(self) -> bool:
         """No other replica could pick up where this one stands, so it stays until it has sent what it holds."""
         pod = self._steering.pod
-        return bool(self._steering.claim.deleted_at or (self.forwarder.pending and (not pod or pod.deleting)))
+        return bool(self._steering.claim.deleted_at or (self.forwarder.pending and (not pod or pod.stopping)))
 
     def leave(self) -> None:
         self._driver.leave()
@@ -95,9 +96,10 @@ class Worker:
         steering, forwarder, context = self._steering, self.forwarder, self._context
         before = self._inputs()
         steering.steer(time.time())
-        if steering.ccd != self._ccd:
-            self._ccd, forwarder.reader.due = steering.ccd, 0
-            self._driver.ccd = steering.ccd and CcdClient(context.ccd_pools, *steering.ccd)
+        ccd = (steering.pod.uid, steering.ccd) if steering.pod and steering.ccd else None
+        if ccd != self._ccd:
+            self._ccd, forwarder.reader.due = ccd, 0
+            self._driver.ccd = ccd and PodCcd(context, *ccd)
         if steering.hq != self._hq:
             self._hq, forwarder.pacing.due = steering.hq, 0
             self._driver.hq = steering.hq and HqClient(context.hq_pools, *steering.hq)
@@ -158,7 +160,7 @@ class Worker:
     async def _refresh_secrets(self, max_age: float | None = None) -> None:
         secrets, keys = self._context.secrets, self._steering.secret_keys()
         await secrets.refresh(keys, max_age)
-        if (seen := [secrets[key] for key in keys]) != self._secrets_seen:
+        if (seen := ([secrets[key] for key in keys], secrets.failure(keys))) != self._secrets_seen:
             self._secrets_seen = seen
             self.notice()
 
@@ -197,8 +199,13 @@ class Worker:
             await self._insist(self._recheck_pod)
 
     async def redactor(self) -> Redactor | Trouble:
-        if self._context.freshness.current:
+        context = self._context
+        if context.freshness.current:  # otherwise no line is read that a new value could be in
             await self._refresh_secrets()
+            if context.freshness.current and (
+                failure := context.secrets.failure(self._steering.secret_keys())
+            ):
+                return Trouble(Cause.REDACTION_FAILED, failure)
         return self._masking.redactor()
 
     async def save(self) -> None:

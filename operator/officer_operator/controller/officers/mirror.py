@@ -14,13 +14,13 @@ from officer_operator.api.pods import Pod
 from officer_operator.controller import access
 from officer_operator.controller.alarm import Alarm
 from officer_operator.controller.claims import explain, target
+from officer_operator.controller.claims.bearers import PodCcd
 from officer_operator.controller.context import Context
 from officer_operator.controller.officers.instances import pods_of
 from officer_operator.controller.officers.mirror_plan import mirror
 from officer_operator.controller.officers.refusals import try_each
 from officer_operator.controller.reasons import Verdict
 from officer_operator.controller.records import ClaimRecord, Key, OfficerRecord
-from officer_operator.forward.ccd_client import CcdClient
 from officer_operator.forward.hq_client import HqClient
 from officer_operator.forward.reader import LONG_POLL, TICK
 from officer_operator.forward.steps import Cause, Trouble
@@ -111,7 +111,7 @@ class Mirror:
     async def _look_out(self, pod_uid: str, granted: access.CcdAccess) -> None:
         """Watches where an idle instance's transcript ends. Its lines are not kept."""
         context = self._context
-        ccd = CcdClient(context.ccd_pools, *granted)
+        ccd = PodCcd(context, pod_uid, granted)
         ask, end = Query(after=-1, reader="lookout", leaving=True), None
         while True:
             await context.freshness.until_current()
