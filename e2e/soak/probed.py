@@ -14,6 +14,7 @@ from pathlib import Path
 from officer_operator.cli.main import main
 from officer_operator.controller import app, secrets
 from officer_operator.controller.claims import fleet
+from officer_operator.controller.events import Events
 
 KEPT_SECONDS = 10
 
@@ -23,6 +24,7 @@ def take_census(*_):
     census = {
         "tasks": len(asyncio.all_tasks()),
         "memory blocks": sys.getallocatedblocks(),
+        "unposted Events": sum(found._queue.qsize() for found in gc.get_objects() if type(found) is Events),
         "types": Counter(type(found).__name__ for found in gc.get_objects()),
     }
     path = Path(os.environ["SOAK_CENSUS"])
