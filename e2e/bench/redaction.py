@@ -3,6 +3,7 @@
 Run: python -m e2e.bench.redaction TRANSCRIPT. It fails if any cost grows faster than its text.
 """
 
+import gc
 import json
 import resource
 import sys
@@ -126,6 +127,7 @@ def throughput(path):
 
 def growth():
     """Eight times the text may cost eight times as much, and twice that for noise."""
+    gc.freeze()  # a full collection would be charged to whichever text set it off
     plain = Redactor(["plum-orchard-lantern"])
     cases = [(plain, opening, unit) for opening in OPENINGS for unit in REPEATED]
     cases += [
