@@ -276,6 +276,22 @@ MUTANTS = [
         "test_nothing_is_sent_once_a_secret_of_the_pod_can_no_longer_be_read",
     ),
     Mutant(
+        "waiting for a withheld conversation",
+        "forward/reader.py",
+        "not (moved or page.withheld)",
+        "not moved",
+        "ccd/test_endings.py",
+        "test_a_claim_waits_for_the_successor_of_a_killed_cli",
+    ),
+    Mutant(
+        "marking an unfinished reply as cut",
+        "ccd/pager.py",
+        "[_marked_as_cut(line) for line in lines]",
+        "lines",
+        "ccd/test_endings.py",
+        "test_a_secret_that_a_reply_breaks_off_in_is_masked",
+    ),
+    Mutant(
         "the cap under DropOldest",
         "forward/core.py",
         'self._drop(self.pending - BUFFER_EVENTS, "dropped_buffer")',

@@ -205,3 +205,13 @@ def test_more_roots_than_inotify_has_instances_share_a_process(tmp_path):
         return sessions
 
     assert asyncio.run(serve_all()) == [f"s{number}" for number in range(130)]
+
+
+def test_a_reader_may_ask_for_smaller_pages(home, start):
+    agent = Claude()
+    size = agent.write(home, [agent.reply(f"{number} {'x' * 2000}") for number in range(500)]).stat().st_size
+    ccd = start()
+    whole, small = ccd.page(reader="r"), ccd.page(reader="r", limit=1)
+
+    assert whole.next == size and 0 < small.next < size / 5 and small.more
+    assert small.lines + ccd.page(reader="r", after=small.next).lines == whole.lines

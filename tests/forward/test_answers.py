@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from officer_operator.forward.allowance import READ_AHEAD_BYTES, RESCUE_BYTES, Allowance
+from officer_operator.forward.allowance import PAGES_BYTES, READ_AHEAD_BYTES, RESCUE_BYTES, Allowance
 from officer_operator.forward.checkpoint import Checkpoint
 from officer_operator.forward.core import Forwarder
 from officer_operator.forward.reader import Source
@@ -257,3 +257,17 @@ def test_claims_that_wait_for_hq_share_one_allowance_of_memory(source, limit):
         send_all(rig)
         rig.core.next(rig.now)
     assert shared.used < limit - room + page
+
+
+def test_pages_shrink_while_many_claims_have_a_backlog():
+    def first_read(rig):
+        rig.accept(rig.next_post())
+        return rig.core.next(rig.now).query.limit
+
+    shared = Allowance()
+    rigs = [Rig(10, allowance=shared, name=f"claim {n}") for n in range(100)]
+    assert [first_read(rig) for rig in rigs] == [PAGES_BYTES // count for count in range(1, 101)]
+    for rig in rigs:
+        send_all(rig)
+        rig.core.next(rig.now)
+    assert first_read(Rig(10, allowance=shared)) == PAGES_BYTES

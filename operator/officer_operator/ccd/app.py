@@ -25,7 +25,7 @@ SERVICE: Final = web.AppKey("service", Service)
 
 _INTEGER: Final = re.compile(r"[-+]?[0-9]{1,19}")
 _PLAIN_FIELDS: Final = ("after", "backfill", "session")
-_LEAST: Final = {"after": -1, "backfill": 0, "since": 0, "until": 0}
+_LEAST: Final = {"after": -1, "backfill": 0, "since": 0, "until": 0, "limit": 0}
 
 log = logging.getLogger(__name__)
 

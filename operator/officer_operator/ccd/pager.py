@@ -44,11 +44,13 @@ class Pager:
         self._decoders: dict[tuple[Place, bool], Decoder[Any]] = {}
         self._unfinished: tuple[Place, int, str] | None = None
 
-    async def read(self, source: Source, start: Place, stop: int, since: int = 0) -> tuple[list[Line], Place]:
+    async def read(
+        self, source: Source, start: Place, stop: int, since: int, limit: int
+    ) -> tuple[list[Line], Place]:
         """A page with the additions. It leaves out leading lines that are older than `since`."""
         if not self.first_end(source, start, stop):
             return [], start
-        return await self._read(source, start, stop, Options(), since)
+        return await self._read(source, start, stop, Options(), since, min(limit or PAGE_BYTES, PAGE_BYTES))
 
     async def read_plain(self, source: Source, start: Place, stop: int) -> tuple[list[Line], Place]:
         first_end = self.first_end(source, start, stop)
@@ -83,7 +85,13 @@ class Pager:
         return end if end and end <= stop else None
 
     async def _read(
-        self, source: Source, start: Place, stop: int, options: Options, since: int = 0
+        self,
+        source: Source,
+        start: Place,
+        stop: int,
+        options: Options,
+        since: int = 0,
+        limit: int = PAGE_BYTES,
     ) -> tuple[list[Line], Place]:
         decoder = await self._take_decoder(source, start, options)
         skip_until = time.monotonic() + _MAX_SKIP_SECONDS
@@ -99,7 +107,7 @@ class Pager:
                     await asyncio.sleep(0)
                 else:
                     since = 0
-            if consumed >= PAGE_BYTES or len(lines) >= PAGE_LINES:
+            if consumed >= limit or len(lines) >= PAGE_LINES:
                 break
         end = Place(start.session, position, source.fingerprint(position))
         self._keep_decoder(decoder, end)

@@ -196,7 +196,8 @@ class Service:
 
     async def _read(self, query: Query, source: Source, start: Place, stop: int, *, restarted: bool) -> Page:
         if query.reader:
-            lines, end = await self._pager.read(source, start, stop, 0 if start.position else query.since)
+            since = 0 if start.position else query.since
+            lines, end = await self._pager.read(source, start, stop, since, query.limit)
         else:
             lines, end = await self._pager.read_plain(source, start, stop)
             if query.after < 0 and not restarted:

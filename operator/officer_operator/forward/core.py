@@ -66,7 +66,7 @@ class Forwarder:
         self.results: Counter[str] = Counter()
         """What became of events, for the driver to collect."""
 
-        self.reader = Reader(name, window)
+        self.reader = Reader(name, window, allowance)
         self.pacing = Pacing(random)
         self._name, self._allowance = name, allowance
         self._outbox = Outbox(checkpoint)
@@ -166,7 +166,10 @@ class Forwarder:
         return reader.source is Source.STOPPING and behind and now >= reader.due and self._wants_ccd()
 
     def _wants_ccd(self) -> bool:
-        self._allowance.hold(self._name, self._outbox.weight())
+        if self._tail.at_end and not (self.pending or self.pacing.trouble):
+            self._allowance.release(self._name)
+        else:
+            self._allowance.hold(self._name, self._outbox.weight())
         return self.reader.can_read and (self._search is not None or self._may_read_on())
 
     def _may_read_on(self) -> bool:
@@ -222,6 +225,8 @@ class Forwarder:
         self._lost_pod = False
         self._outbox.add(self.reader.receive(self._tail, page, now))
         self._counted_to_end |= self.stopped is not None and self._tail.at_end
+        if self._counted_to_end and page.withheld:
+            self._doubt(_UNREAD_END)
         if self.drop_oldest and self.pacing.trouble and self.pending > BUFFER_EVENTS:
             self._drop(self.pending - BUFFER_EVENTS, "dropped_buffer")
 

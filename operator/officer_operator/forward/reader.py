@@ -5,6 +5,7 @@ from typing import Final
 
 from msgspec.structs import replace
 
+from officer_operator.forward.allowance import Allowance
 from officer_operator.forward.steps import Cause, Read, Trouble
 from officer_operator.forward.tail import Item, Tail
 from officer_operator.forward.window import Window
@@ -33,7 +34,7 @@ class Source(Enum):
 
 
 class Reader:
-    def __init__(self, name: str, window: Window) -> None:
+    def __init__(self, name: str, window: Window, allowance: Allowance) -> None:
         self.window = Window(window.opens)
         self.source = Source.WITHHELD
         self.trouble: Trouble | None = None
@@ -43,7 +44,7 @@ class Reader:
         """The pod's ccd has said that nothing more will be written."""
         self.subagents = 0
         self.due = 0.0
-        self._name = name
+        self._name, self._allowance = name, allowance
         self._settled_at: float | None = None
         self._drained = self._withheld_too_long = False
         self._asked_at = self._checked_at = self._failing_since = 0.0
@@ -95,7 +96,7 @@ class Reader:
         # By the window's own time: a search after a crash must get the unfinished lines that HQ got.
         closes = self.window.closes or 0
         until = closes if self._settled or now >= closes / 1000 + SETTLE else 0
-        query = tail.query(self.window)
+        query = replace(tail.query(self.window), limit=self._allowance.page_bytes)
         return Read(replace(query, reader=self._name, wait=wait, until=until, unsent=unsent, leaving=leaving))
 
     def receive(self, tail: Tail, page: Page, now: float) -> list[Item]:

@@ -33,6 +33,8 @@ class Query(Struct, omit_defaults=True, frozen=True):
     """
     until: int = 0
     """Unix milliseconds at which the reader's window closed. It asks for all that is left from before then."""
+    limit: int = 0
+    """Bytes of transcript after which the page should end. It holds at least one line."""
     unsent: bool = False
     """The reader holds events that HQ does not have yet, so a stopping ccd should stay."""
     leaving: bool = False

@@ -141,7 +141,7 @@ class Fleet:
         finally:
             self._workers.pop(uid, None)
             self._cache.taken_until.pop(uid, None)
-            self._context.allowance.hold(uid, 0)
+            self._context.allowance.release(uid)
             loop.call_later(pause, self._release, uid)
 
     def _release(self, uid: str) -> None:
