@@ -137,9 +137,9 @@ def test_the_password_goes_to_an_officers_url_only_with_the_users_consent(hq, it
             self.wfile.write(hq.get(self.path).content)
 
     hq.post(item, [event(1)])
-    with control_plane() as plane, HTTPServer(("127.0.0.1", 0), Lookalike) as other:
+    with control_plane() as plane, HTTPServer(("127.0.0.2", 0), Lookalike) as other:
         threading.Thread(target=other.serve_forever, args=(0.01,), daemon=True).start()
-        url = f"http://127.0.0.1:{other.server_port}/api/v1"
+        url = f"http://127.0.0.2:{other.server_port}/api/v1"
         plane.kubectl("create", "-f", "-", stdin=manifest("Officer", "web", id=OFFICER, hq={"url": url}))
         args = str(item), "--kubeconfig", str(plane.kubeconfig), "-o", "json"
 
@@ -173,7 +173,7 @@ def test_the_cluster_says_where_an_item_is(hq):
             claim("third", "docs", "4712"),
         ]
         plane.kubectl("create", "-f", "-", stdin="\n".join(objects))
-        cluster = "--kubeconfig", str(plane.kubeconfig), "--hq-url", hq.url
+        cluster = "--kubeconfig", str(plane.kubeconfig)
 
         def found(*args):
             done = logs(hq, *args, *cluster, "-o", "json")
@@ -182,7 +182,7 @@ def test_the_cluster_says_where_an_item_is(hq):
         assert found("first") == found(4711) == [1]
         assert "--officer docs or web" in found(4712)
         assert found(4712, "--officer", "web") == [2]
-        assert found("third") == [3]
+        assert found("third", "--hq-url", hq.url) == [3]
         assert found("long-gone", "--officer", OFFICER) == [4]
         assert "has no Officer" in found("first", "-n", "kube-public")
 

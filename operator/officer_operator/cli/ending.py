@@ -25,7 +25,7 @@ def ending_command(state: str, summary: str) -> click.Command:
     @click.option(
         "--timeout",
         metavar="DURATION",
-        default="2m",
+        default="3m",
         callback=durations.parse,
         help="How long to wait. 0 looks once.",
     )

@@ -44,7 +44,7 @@ QUIET_SECONDS = 5
     envvar="HQ_URL",
     callback=api_url,
     metavar="URL",
-    help="The HQ to send the password to. Without it, a terminal is asked about the Officer's.",
+    help="The HQ to send the password to. Default: the Officer's, if it is local or you confirm it.",
 )
 @click.option("--seat", is_flag=True, help="ITEM is the id of a session that seat-sync uploaded.")
 @click.option(
@@ -85,7 +85,12 @@ def command(
         url, officer_id, item_id = hq_url or found.hq_url, found.officer_id, found.item_id
     client = _bundled(url)
     path = transcript_path(officer_id, "seats" if seat else "items", item_id)
-    reader = Reader(client, _password(password_file, url, chosen=bool(hq_url)), path, ",".join(kinds).lower())
+    reader = Reader(
+        client,
+        _password(password_file, url, chosen=bool(hq_url) or _is_local(url)),
+        path,
+        ",".join(kinds).lower(),
+    )
     if tail >= 0:
         reader.skip_to_last(tail)
     printed = _print(reader.pages(), output)
@@ -114,6 +119,10 @@ def _bundled(url: str) -> "Client":
                 ) from None
         raise
     return client
+
+
+def _is_local(url: str) -> bool:
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 def _password(file: Path | None, url: str, *, chosen: bool) -> str:
