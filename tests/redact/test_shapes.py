@@ -107,6 +107,8 @@ def test_a_vendors_key_is_found_before_any_punctuation(after):
         ('sql.Open("mysql", "app:{}@tcp(db:3306)/shop")', "p@ss:w/rd"),
         ("DSN=app:{}@unix(/run/mysql.sock)/shop", "swordfish"),
         ("jdbc:oracle:thin:app/{}@db:1521/shop", "swordfish"),
+        ("machine git.example.com login ci password {}\n", "swordfish"),
+        ('machine git.example.com\n  login ci\n  password "{}"\n', "sword fish"),
         ("db.internal:5432:shop:app:{}\n", "swordfish"),
         ("port 6379\nrequirepass {}\n", "swordfish"),
         ('masterauth "{}"', "sword fish"),

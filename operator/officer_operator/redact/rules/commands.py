@@ -123,6 +123,7 @@ _SQL_STRING = rb"((?>(?:[^'\\\n]|''|\\[^'\n]){3,512}))"
 _BEFORE_SQL_WORD = rb"IDENTIFIED BY |(?i:(?:create|alter) user [^\s\xff]+ identified by )"
 _SQL_WORD = rb"""(?!(?i:password|values|random)\b)"?((?<=")[^"\n]{3,512}+|\w[\w#$]{2,127}+)"""
 _PGPASS_LOGIN = rb"\n[\w.*-]+:(?:[56]43\d|\*):[\w*-]+:[\w.@*-]+:"
+_NETRC_LOGIN = rb"(?:machine [\w-]+\.[\w.:-]+|\ndefault)\s+login [^\s\xff]+\s+password "
 
 RULES = [
     _option(rb"(?:mysql|mariadb)(?:dump|admin|-dump)?", rb"-p"),
@@ -143,6 +144,7 @@ RULES = [
     Rule("password", rb"@(?:tcp[46]?|unix|cloudsql)\(", _dsn_password),
     following("password", rb"jdbc:oracle:\w+:\w+/|sqlplus (?:-\w+ )?\w+/", rb"""([^\s@"']{3,128}+)"""),
     following("password", _PGPASS_LOGIN, rb"(\S{6,512}+)(?![^\r\n])"),
+    following("password", _NETRC_LOGIN, rb"""["]?((?<=")[^"\n]{3,512}+|[^\s"'\\]{3,512}+)"""),
     following("password", _BEFORE_SQL_STRING, _SQL_STRING),
     # In lower case it may be code, whose quote closes a string: `'password ' + name`.
     following("password", rb"password\s+[EN]?'", rb"(?![\s,:;.+)\]}])" + _SQL_STRING),
