@@ -90,9 +90,9 @@ def _subcommands(parent: click.Context) -> Iterator[str]:
 def _command(context: click.Context) -> Iterator[str]:
     command = context.command
     yield f"## {context.command_path}"
-    yield f"```\n{' '.join([context.command_path, *command.collect_usage_pieces(context)])}\n```"
+    yield f"```text\n{' '.join([context.command_path, *command.collect_usage_pieces(context)])}\n```"
     for paragraph in filter(None, inspect.cleandoc(command.help or "").split("\n\n")):
-        yield f"```{paragraph[1:]}\n```" if paragraph.startswith("\b") else _prose(paragraph)
+        yield f"```text{paragraph[1:]}\n```" if paragraph.startswith("\b") else _prose(paragraph)
     if options := [one for one in command.params if isinstance(one, click.Option) and not one.hidden]:
         yield _table(("Flag", "Default", "Meaning"), (_option(one, context) for one in options))
 

@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import yaml
 
 from deploy import release as chart
 from deploy.cluster import Kind
@@ -122,6 +123,25 @@ def release(cluster, install):
     return kubectl
 
 
+@pytest.fixture
+def roll_back(release):
+    """Returns to the revision that the test found, by the test's end at the latest."""
+
+    def revision():
+        return yaml.safe_load(release.helm("get", "metadata", chart.NAME, "-oyaml"))["revision"]
+
+    found = settled = revision()
+
+    def roll():
+        nonlocal settled
+        if revision() != settled:
+            release.helm("rollback", chart.NAME, found, "--wait")
+            settled = revision()
+
+    yield roll
+    roll()
+
+
 @pytest.fixture(scope="package")
 def hq(cluster, release):
     return Hq(cluster)
@@ -157,6 +177,13 @@ def kubectl(request, new_namespace):
 @pytest.fixture
 def agents(kubectl, hq):
     return Agents(kubectl, hq)
+
+
+@pytest.fixture
+def terminal(terminal, kubectl):
+    """In this test's namespace."""
+    terminal.use_cluster(kubectl.kubeconfig, kubectl.namespace)
+    return terminal
 
 
 @pytest.hookimpl(wrapper=True)

@@ -6,11 +6,13 @@ import subprocess
 import time
 
 import pytest
+import yaml
 
 from e2e.node.harness.kubectl import manifest, output
 from tests.rollout import manifests
 from tests.rollout.admission import refused
 from tests.support.commands import eventually
+from tests.support.manual import from_page
 
 CRASH = 78
 REVISION = "deployment.kubernetes.io/revision"
@@ -205,3 +207,16 @@ def test_the_same_server_does_crash_on_a_hand_made_config_map(kubectl, crashes):
     kubectl("create", "configmap", "web-config", f"--from-literal=officer.json={entry}")
     kubectl.apply(deployment(1))
     assert eventually(crashes)
+
+
+def test_the_manuals_env_joins_two_configs_into_an_array(kubectl):
+    names = ["web", "docs"]
+    for name in names:
+        kubectl.apply(manifests.officer(1, id=f"release:{name}") | {"metadata": {"name": name}})
+        kubectl.wait(f"configmap/{name}-config", "create")
+    joining = run_once(1, "joining")
+    joining["spec"]["containers"][0] |= yaml.safe_load(from_page("deploy-order.md", "MUSTER_OFFICERS").text)
+    joining["spec"]["containers"][0] |= {"command": ["sh", "-c", 'echo "$MUSTER_OFFICERS"']}
+    kubectl.apply(joining)
+    Story(kubectl).finishes("joining")
+    assert [one["id"] for one in json.loads(kubectl("logs", "joining"))] == [f"release:{x}" for x in names]

@@ -1,13 +1,17 @@
 """officerctl sessions through the exec API, in a real container."""
 
 import json
+import re
 import secrets
 
 import pytest
 
 from e2e.node.harness.agents import pod, secret
+from e2e.ssh.server import sshd
 from tests.sessions.following import following, texts
+from tests.subagents.calls import spawn
 from tests.support.commands import eventually, officerctl
+from tests.support.manual import from_page
 from tests.support.transcripts import Claude, jsonl
 
 PROJECT = '/claude/projects/-it\'s a "test"'
@@ -81,3 +85,31 @@ def test_what_cannot_be_read_in_a_pod_says_why(kubectl, agent, tmp_path):
         (line,) = done.stderr.splitlines()
         assert (done.returncode, done.stdout) == (1, "")
         assert cause in line
+
+
+def test_the_manuals_tour_of_this_machine_ssh_and_a_pod(terminal, kubectl, agent, tmp_path):
+    here, there = Claude("3f2a0000"), Claude()
+    here.write(terminal.home / ".claude", here.prompt("Before the cursor"), spawn(here))
+    cursor = json.loads(terminal("officerctl sessions show --json"))["cursor"]
+    here.write(terminal.home / ".claude", here.prompt("After the cursor"))
+
+    with sshd(tmp_path) as server:
+        there.write(server.home / ".claude", there.prompt("Far away"))
+        own = {
+            "v1.9c…": cursor,
+            "3f2a…": here.session,
+            "--ssh build-box": " ".join(server.flags()),
+            "release-agent-0 -n agents": f"agent-0 -n {kubectl.namespace}",
+        }
+        with terminal.typing(from_page("sessions.md", "officerctl sessions", own)) as steps:
+            listed, shown, paged = steps.run_rest(but=3)
+            following = steps.start()
+            following.prints("Far away")
+            there.write(server.home / ".claude", there.reply("Live"))
+            following.prints("Live")
+            in_the_pod, subagents = steps.run_rest()
+
+    assert here.session in listed and "Before the cursor" in shown
+    assert "After the cursor" in paged and "Before the cursor" not in paged
+    assert re.search(r"\bsession\b", in_the_pod) and here.session not in in_the_pod
+    assert "Explore: job c1" in subagents

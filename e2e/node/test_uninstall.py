@@ -1,11 +1,14 @@
 """Everything can be taken away with the operator down, and put back."""
 
+import json
+
 import pytest
 
 from deploy.programs import ROOT
 from deploy.release import CHART, NAME
 from e2e.node.harness.agents import OFFICER, Agents, officer, pod
 from tests.support.commands import eventually
+from tests.support.manual import from_page
 
 
 @pytest.mark.uninstalls
@@ -60,3 +63,33 @@ def test_removal_needs_no_operator_and_never_blocks_other_pods(
     release.rolled_out(f"deployment/{NAME}-hq")
     agents.arrives("afterwards", ["Started"])
     assert agents.texts("doomed")[0] == "Started", "HQ's volume did not outlive the release"
+
+
+@pytest.mark.uninstalls
+def test_the_manuals_install_refused_upgrade_and_removal(terminal, kubectl, cluster, release, image):
+    # Only HQ's volume stays of what came before.
+    kinds = "deployments,services,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings,crds"
+    more = "poddisruptionbudgets,validatingadmissionpolicies,validatingadmissionpolicybindings"
+    release.helm("uninstall", NAME, "--ignore-not-found")
+    release("delete", f"{kinds},{more}", "-l", f"app.kubernetes.io/name={NAME}")
+
+    own = {"registry.example.com/officer-operator": image.repository, "0.1.0": image.tag}
+    terminal.run(from_page("install.md", "helm upgrade --install", own))
+    kubectl.apply(officer())
+    eventually(lambda: kubectl.condition(f"officer/{OFFICER}"))
+
+    # An Officer is in force with a field that the image does not know, as under a later release.
+    release("scale", f"deployment/{NAME}", "--replicas=0")
+    eventually(lambda: not release.get("pods", "-l", "app.kubernetes.io/component=operator"))
+    field = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/newField"
+    change = json.dumps([{"op": "add", "path": field, "value": {"type": "string"}}])
+    cluster("patch", "crd/officers.officer-operator.dev", "--type=json", f"--patch={change}")
+    eventually(lambda: kubectl.apply(officer(newField="new")))
+    assert "pre-upgrade hooks failed" in release.attempt_helm("upgrade", NAME, CHART, "--reuse-values").stderr
+    (log,) = terminal.run(from_page("deploy-order.md", "logs job/"))
+    assert "spec.newField" in log
+
+    release.helm("uninstall", NAME, "--wait")
+    terminal.run(from_page("install.md", "kubectl delete -f crds/"))
+    assert release.get("pvc") == []
+    assert "officer-operator.dev" not in cluster("get", "crds", "-oname")

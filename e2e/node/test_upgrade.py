@@ -2,32 +2,12 @@
 
 import shutil
 
-import pytest
 import yaml
 
 from deploy.image import LOCAL, Name
 from deploy.release import CHART, NAME, NAMESPACE
 from e2e.node.harness.agents import OFFICER, officer, pod
 from tests.support.commands import eventually
-
-
-@pytest.fixture
-def roll_back(release):
-    """Returns to the revision that the test found, by the test's end at the latest."""
-
-    def revision():
-        return yaml.safe_load(release.helm("get", "metadata", NAME, "-oyaml"))["revision"]
-
-    found = settled = revision()
-
-    def roll():
-        nonlocal settled
-        if revision() != settled:
-            release.helm("rollback", NAME, found, "--wait")
-            settled = revision()
-
-    yield roll
-    roll()
 
 
 def counting(name):

@@ -1,27 +1,13 @@
 """The manual keeps up with the code."""
 
 import re
-import shlex
 
-import click
 import pytest
-import yaml
 
 from docs import generate
-from officer_operator.api.names import API_VERSION
-from officer_operator.cli.main import main
 from officer_operator.controller.reasons import OUTLOOKS
-from tests.support.commands import ROOT, officerctl
-
-PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
-
-
-def blocks(language):
-    for page in PAGES:
-        for block in re.findall(
-            rf"^```(?:{language})\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
-        ):
-            yield page.name, block
+from tests.support.commands import ROOT
+from tests.support.manual import PAGES
 
 
 @pytest.mark.parametrize("name", ["cli.md", "resources.md", "limits.md"])
@@ -55,41 +41,6 @@ def test_every_link_leads_somewhere():
         or (anchor and anchor not in anchors(target))
     ]
     assert broken == []
-
-
-def test_every_manifest_is_valid(plane):
-    manifests = [
-        yaml.safe_dump(document)
-        for _, block in blocks("yaml")
-        for document in yaml.safe_load_all(block)
-        if isinstance(document, dict) and document.get("apiVersion") == API_VERSION
-    ]
-    assert len(manifests) >= 2
-    for manifest in manifests:
-        plane.kubectl("apply", "--dry-run=server", "-f", "-", stdin=manifest)
-        assert officerctl("check", "-", input=manifest).returncode == 0, manifest
-
-
-def test_every_command_line_parses():
-    def parse(command, words):
-        """As far as the flags and arguments: the files and servers that they name are the reader's own."""
-        context = click.Context(command)
-        _, rest, _ = command.make_parser(context).parse_args(words)
-        if isinstance(command, click.Group) and rest:
-            parse(command.resolve_command(context, rest)[1], rest[1:])
-        else:
-            assert rest == []
-
-    lines = [
-        line.strip().rstrip(')"') if line.count('"') % 2 else line
-        for _, block in blocks("sh|console")
-        for line in re.findall(
-            r"(?:officerctl|kubectl officer) ([a-z][^|<>&#;\n]*)", block.replace("\\\n", "")
-        )
-    ]
-    assert len(lines) > 20
-    for line in lines:
-        parse(main, shlex.split(line))
 
 
 def test_every_make_target_exists():

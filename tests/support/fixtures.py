@@ -1,9 +1,12 @@
 """The fixtures of the suites that run on the sandbox. Each test process has one control plane."""
 
+from contextlib import closing
+
 import pytest
 
 from officer_operator.sandbox.control_plane import control_plane
 from tests.support.cluster import Api, Operator, World
+from tests.support.terminal import Terminal
 
 
 @pytest.fixture(scope="session")
@@ -49,3 +52,9 @@ def agent(request, world):
     """An Officer's one instance, behind each kind of ccd."""
     world.release = world.officer()
     return world.agent(ccd=request.param)
+
+
+@pytest.fixture
+def terminal(tmp_path_factory):
+    with closing(Terminal(tmp_path_factory.mktemp("terminal"))) as opened:
+        yield opened

@@ -16,6 +16,7 @@ from e2e.node.harness.offline_images import PAUSE
 from e2e.node.harness.relay import relay
 from officer_operator.sandbox import tools
 from officer_operator.sandbox.processes import Process, free_ports
+from tests.support.cluster import answers
 from tests.support.commands import eventually
 
 NODE_IP, PODS, SERVICES, API_IP = "10.244.0.1", "10.244.0.0/24", "10.96.0.0/16", "10.96.0.1"
@@ -56,6 +57,17 @@ class LocalNode(LocalCluster):
     def on_node(self, *command):
         return run(*self._enter, *command)
 
+    def serve_registry(self):
+        """Returns the address of a new image registry, on both the node's loopback and ours."""
+        (port,) = free_ports(1)
+        address = f"127.0.0.1:{port}"
+        registry = self._start(
+            tools.install(["crane"]) / "crane", "registry", "serve", f"--address={address}"
+        )
+        self._cleanup.enter_context(relay(port, self._network))
+        registry.wait_until(lambda: answers(f"http://{address}/v2/"))
+        return address
+
     def _isolate(self):
         _remove_cgroups()
         self._cleanup.callback(_remove_cgroups)
@@ -89,7 +101,8 @@ class LocalNode(LocalCluster):
             "sysctl -qw net.ipv4.ip_forward=1 net.bridge.bridge-nf-call-iptables=1",
         ]
         self.on_node("sh", "-ec", "\n".join(steps))
-        self._cleanup.enter_context(relay(self._port, spaces / "net"))
+        self._network = spaces / "net"
+        self._cleanup.enter_context(relay(self._port, self._network))
 
     def _start_control_plane(self):
         token, key = secrets.token_hex(16), self._folder / "accounts.key"

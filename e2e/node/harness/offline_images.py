@@ -1,5 +1,6 @@
 """Images made from this machine's own programs, so that the local node needs no registry."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -21,6 +22,7 @@ class OfflineBuilder(Builder):
     """Buildah with a store of its own, which keeps the last build's layers for the next."""
 
     def __init__(self, store):
+        self._store = store
         super().__init__(
             [
                 "buildah",
@@ -36,9 +38,24 @@ class OfflineBuilder(Builder):
         if PYTHON not in known:
             self._from_scratch(PYTHON, _python, "ENV PATH=/usr/local/bin:/bin\nRUN python -m ensurepip")
 
+    def environment(self, folder, registry):
+        """Makes a plain `buildah` build as this one does, and push to that registry without TLS."""
+        (storage := folder / "storage.conf").write_text(
+            f'[storage]\ndriver = "overlay"\ngraphroot = "{self._store}/layers"\nrunroot = "{self._store}/run"\n'
+        )
+        (registries := folder / "registries.conf").write_text(
+            f'[[registry]]\nlocation = "{registry}"\ninsecure = true\n'
+        )
+        return {name: value for name, value in os.environ.items() if name.startswith("PIP_")} | {
+            "BASE": PYTHON,
+            "BUILDAH_ISOLATION": "chroot",
+            "CONTAINERS_STORAGE_CONF": storage,
+            "CONTAINERS_REGISTRIES_CONF": registries,
+        }
+
     def forget_old_builds(self):
-        if exact := [name for name in self._names() if ":id-" in name]:
-            run(*self.command, "rmi", *exact)
+        if old := [name for name in self._names() if ":id-" in name or name.startswith("127.0.0.1:")]:
+            run(*self.command, "rmi", *old)
         run(*self.command, "rmi", "--prune")
 
     def _names(self):
