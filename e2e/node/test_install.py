@@ -43,9 +43,10 @@ def test_the_redactors_rules_are_ready_for_any_user(kubectl):
     assert int(kubectl("logs", "rules")) > 100
 
 
-def test_the_alerts_and_dashboard_use_only_metrics_that_the_operator_has(release):
-    served = release(
-        "get", f"--raw=/api/v1/namespaces/{NAMESPACE}/services/{NAME}-metrics:metrics/proxy/metrics"
+def test_the_alerts_and_dashboard_use_only_metrics_that_are_served(release):
+    served = "\n".join(
+        release("get", f"--raw=/api/v1/namespaces/{NAMESPACE}/services/{NAME}-{service}/proxy/metrics")
+        for service in ("metrics:metrics", "hq:http")
     )
     files = (CHART / "files/alerts.yaml").read_text() + (CHART / "files/dashboard.json").read_text()
     used = {name.removesuffix("_bucket") for name in re.findall(r"\b(?:muster_officer|process)_\w+", files)}
