@@ -57,7 +57,20 @@ def test_a_name_tells_a_credential(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["", "username", "host", "ca.crt", "token_url", "password_file", "MAX_TOKENS", "PWD", "OLDPWD"]
+    "name",
+    [
+        "",
+        "username",
+        "host",
+        "ca.crt",
+        "token_url",
+        "password_file",
+        "MAX_TOKENS",
+        "PWD",
+        "OLDPWD",
+        "SORT_KEY",
+        "SMTP_AUTH",
+    ],
 )
 def test_other_names_tell_none(name):
     assert not is_credential_name(name)

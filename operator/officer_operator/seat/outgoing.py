@@ -33,11 +33,16 @@ _MAY_HOLD_A_SECRET = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|(?:API|ACCESS|PR
 
 def redactor_for(environment: Mapping[str, str], token: str) -> Redactor:
     """A hook has its agent's environment, as a pod has its Secrets."""
-    settings = [(name, value) for name, value in environment.items() if not is_path(os.fsencode(value))]
+    settings = [(name, value) for name, value in environment.items() if not _names_a_file(value)]
     return Redactor(
         values=[value for name, value in settings if _MAY_HOLD_A_SECRET.search(name)],
         credentials=[token, *(value for name, value in settings if is_credential_name(name))],
     )
+
+
+def _names_a_file(value: str) -> bool:
+    """A URL or a passphrase can hold slashes too, and a key in base64 can begin with one."""
+    return value.startswith(("/", "~/", "./", "../")) and is_path(os.fsencode(value))
 
 
 def without_image_paths(event: Event) -> Event:

@@ -119,8 +119,9 @@ _BEFORE_SQL_STRING = (
     rb"(?:(?i:identified\s+(?:with\s+[^\s\xff]+\s+)?by\s+|password for [^\s\xff]+ = )|PASSWORD(?:\s+|\())[EN]?'"
     rb"|(?i:password ?= ?N')"
 )
-_SQL_STRING = rb"((?>(?:[^'\\\n]|''|\\[^'\n]){3,512}))"
-_BEFORE_SQL_WORD = rb"IDENTIFIED BY |(?i:(?:create|alter) user [^\s\xff]+ identified by )"
+_BEFORE_LOWER_SQL_STRING = rb"(?i:with|encrypted|login|(?:user|role) [^\s\xff]+)\s+password\s+[EN]?'"
+_SQL_STRING = rb"((?>(?:[^'\\\n]|''|\\[^'\n]|\\'(?=\w)){3,512}))"
+_BEFORE_SQL_WORD = rb"(?:(?i:(?:create|alter) user)|TO) [^\s\xff]+\s+(?i:identified by )"
 _SQL_WORD = rb"""(?!(?i:password|values|random)\b)"?((?<=")[^"\n]{3,512}+|\w[\w#$]{2,127}+)"""
 _PGPASS_LOGIN = rb"\n[\w.*-]+:(?:[56]43\d|\*):[\w*-]+:[\w.@*-]+:"
 _NETRC_LOGIN = rb"(?:machine [\w-]+\.[\w.:-]+|\ndefault)\s+login [^\s\xff]+\s+password "
@@ -147,7 +148,7 @@ RULES = [
     following("password", _NETRC_LOGIN, rb"""["]?((?<=")[^"\n]{3,512}+|[^\s"'\\]{3,512}+)"""),
     following("password", _BEFORE_SQL_STRING, _SQL_STRING),
     # In lower case it may be code, whose quote closes a string: `'password ' + name`.
-    following("password", rb"password\s+[EN]?'", rb"(?![\s,:;.+)\]}])" + _SQL_STRING),
+    following("password", _BEFORE_LOWER_SQL_STRING, rb"(?![\s,:;.+)\]}])" + _SQL_STRING),
     following("password", _BEFORE_SQL_WORD, _SQL_WORD),
     following("password", rb"""auth=(?:\w*Auth)?\(["'][\w.@-]*["'], ?["']""", rb"""([^"'\n]{6,512}+)"""),
     Rule("password", rb"--from-literal[= ][\w.-]+=", _generated_literal),

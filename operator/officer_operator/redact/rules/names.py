@@ -48,5 +48,11 @@ def hint(name: bytes) -> Hint:
 
 
 def is_credential_name(name: str) -> bool:
-    """Whether a Secret's key or a variable's name says that its value is a password, token or key."""
-    return hint(name.removesuffix(".txt").encode(errors="replace")) >= Hint.TOKEN
+    """Whether a Secret's key or a variable's name says that even a word under it is a secret.
+
+    `SORT_KEY` and `SMTP_AUTH` do not.
+    """
+    word = name.removesuffix(".txt").encode(errors="replace")[-80:]
+    token = _TOKEN.search(word)
+    is_token = token is not None and token[0].lower() != b"auth"
+    return hint(word) is Hint.PASSWORD or (is_token and hint(word) is Hint.TOKEN)
