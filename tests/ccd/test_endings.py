@@ -215,6 +215,21 @@ def test_unfinished_lines_arrive_before_the_next_conversation(home, start, write
     assert claim.finish() == [*expected, "next"]
 
 
+def test_a_reply_that_goes_on_after_another_conversation_arrives_once(home, start):
+    agent = unfinished_grok(home, "First half.")
+    ccd = start(harness="grok")
+    claim = Claim(ccd, closes=None)
+    other = Grok(start=OPENS + 10_000)
+    claim.run(3)
+    other.write(home, other.prompt("other"))
+    eventually(lambda: claim.run(3) or "other" in claim.texts)
+    agent.write(home, agent.reply(" Second half.", at=OPENS + 20_000))
+    eventually(lambda: ccd.page().session == agent.session)
+
+    claim.close()
+    assert claim.finish() == ["go", "other", "First half. Second half."]
+
+
 def test_a_call_that_ends_after_the_ccd_was_restarted_still_gives_its_result(home, start):
     agent = unfinished_opencode(home)
     claim = Claim(start(*FOREVER, harness="opencode"), closes=None)

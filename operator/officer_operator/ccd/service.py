@@ -131,7 +131,7 @@ class Service:
             returns = turn and any(other.session == session for other in later)
             stop = min(turn.size, source.size) if turn and returns else source.size
             page = await self._continue(query, session, source, stop)
-            if page and not (returns or _has_moved(page, query)) and (later or self._is_ending(query)):
+            if page and not (returns or _has_moved(page, query)) and self._is_ending(query):
                 end = Place(session, page.next, page.fingerprint)
                 if rest := await self._rest(query, source, end):
                     page = _rest_page(rest, end.before_rest())
