@@ -528,7 +528,7 @@ MUTANTS = [
     Mutant(
         "the token's annotation",
         "controller/access.py",
-        'if (vault[key].hq_url or "").rstrip("/") != url.rstrip("/"):',
+        "if not spec.hq.is_approved_by(vault[key].hq_url):",
         "if False:",
         "operator/test_secrets.py",
         "test_a_token_goes_only_where_its_secret_says",

@@ -256,7 +256,7 @@ def test_a_missing_file_is_a_fault_and_the_rest_is_checked(tmp_path):
     assert findings[0].endswith("absent.yaml: cannot be read: No such file or directory")
 
 
-@pytest.mark.parametrize(("url", "code"), [(URL, 0), ("https://elsewhere.example.com", 1)])
+@pytest.mark.parametrize(("url", "code"), [(URL, 0), (f"{URL}/", 0), ("https://elsewhere.example.com", 1)])
 def test_the_token_secret_must_name_the_hq(url, code):
     metadata = {"name": "hq", "annotations": {HQ_URL_ANNOTATION: url}}
     secret = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata}

@@ -80,6 +80,10 @@ class Hq(Spec):
             raise ValueError("its host is neither a DNS name nor an IP address") from None
         return url
 
+    def is_approved_by(self, annotation: object) -> bool:
+        """Whether a Secret with that hq-url annotation may be sent here."""
+        return isinstance(annotation, str) and annotation.rstrip("/") == self.url.rstrip("/")
+
     rules = (
         matches(
             "url",

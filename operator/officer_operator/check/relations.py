@@ -81,8 +81,9 @@ class Relations:
     def _check_token(self, manifest: Manifest) -> Iterator[Finding]:
         at = ["metadata", "annotations", HQ_URL_ANNOTATION]
         for found in self._by_token.of(manifest, manifest.name):
-            if manifest.get(*at) != (url := found.officer.spec.hq.url):
-                message = f"{_title(found)} may not read it: annotate it with {HQ_URL_ANNOTATION}: {url}"
+            hq = found.officer.spec.hq
+            if not hq.is_approved_by(manifest.get(*at)):
+                message = f"{_title(found)} may not read it: annotate it with {HQ_URL_ANNOTATION}: {hq.url}"
                 yield manifest.fault(message, at)
 
 

@@ -53,7 +53,7 @@ def hq_access(namespace: str, spec: OfficerSpec, vault: Vault) -> HqAccess | Ver
     annotate = f"kubectl -n {namespace} annotate secret {ref.name} --overwrite {HQ_URL_ANNOTATION}={url}"
     if absent := _absent(key, vault[key], ref.key, then=f" && {annotate}"):
         return absent
-    if (vault[key].hq_url or "").rstrip("/") != url.rstrip("/"):
+    if not spec.hq.is_approved_by(vault[key].hq_url):
         return Verdict(
             "SecretNotAllowed",
             f"Secret {ref.name} does not say that it may be sent to this HQ. If it may, run: {annotate}",
