@@ -2,6 +2,7 @@
 
 from random import Random
 
+import msgspec
 import pytest
 
 from officer_operator.forward.allowance import PAGES_BYTES, READ_AHEAD_BYTES, RESCUE_BYTES, Allowance
@@ -223,7 +224,8 @@ def sit_out_an_outage(rig):
 def send_all(rig):
     texts = []
     while len(texts) < len(rig.lines):
-        rig.accept(batch := rig.next_batch())
+        msgspec.json.encode(batch := rig.next_batch())  # which makes a text take more memory
+        rig.accept(batch)
         texts += [event.text for event in batch]
     assert texts == [line.events[0].text for line in rig.lines]
 
@@ -243,20 +245,19 @@ def test_a_stopping_pod_is_read_to_its_end_whatever_hq_does(hq):
     ("source", "limit"), [(Source.LIVE, READ_AHEAD_BYTES), (Source.STOPPING, RESCUE_BYTES)]
 )
 def test_claims_that_wait_for_hq_share_one_allowance_of_memory(source, limit):
-    shared, page, room = Allowance(), 200 * 1600, 1_000_000
+    shared, room = Allowance(), 1_000_000
     shared.hold("others", limit - room)
-    rigs = [Rig(1000, allowance=shared, name=f"claim {n}", text="x" * 1000) for n in range(10)]
+    rigs = [Rig(1000, allowance=shared, name=f"claim {n}", text="語" * 300) for n in range(10)]
     for rig in rigs:
         rig.core.reader.set_source(source)
         sit_out_an_outage(rig)
-    assert limit <= shared.used < limit + page
-    assert sum(rig.core.pending for rig in rigs) <= 800
+    assert shared.used >= limit
+    assert [rig.core.pending for rig in rigs] == [800] + [200] * 9  # each gets one page in any case
 
-    send_all(Rig(3000, allowance=shared, name="another HQ's"))
-    for rig in rigs:
+    for rig in [Rig(3000, allowance=shared, name="another HQ's"), *rigs]:
         send_all(rig)
         rig.core.next(rig.now)
-    assert shared.used < limit - room + page
+    assert shared.used == limit - room
 
 
 def test_pages_shrink_while_many_claims_have_a_backlog():
@@ -271,3 +272,29 @@ def test_pages_shrink_while_many_claims_have_a_backlog():
         send_all(rig)
         rig.core.next(rig.now)
     assert first_read(Rig(10, allowance=shared)) == PAGES_BYTES
+
+
+def test_a_claim_with_nothing_left_to_send_ends_although_the_allowance_is_used_up():
+    rig = Rig(50, allowance=(shared := Allowance()))
+    rig.next_batch()
+    rig.fail(OUTAGE)
+    shared.hold("others", READ_AHEAD_BYTES)
+    rig.core.set_window(Window(1, 40_000), rig.now)
+    assert rig.next_post() is None
+
+
+def test_a_replica_that_leaves_sends_what_it_holds_of_a_stopping_pod():
+    rig = Rig(5000)
+    rig.accept(rig.next_batch())
+    rig.core.reader.set_source(Source.STOPPING)
+    assert isinstance(rig.core.next(rig.now), Read)
+    rig.core.leaving = True
+    assert isinstance(rig.core.next(rig.now), Post)
+
+
+def test_drop_oldest_drops_nothing_while_redaction_is_held_up():
+    rig = Rig(5000, drop_oldest=True)
+    rig.accept(rig.next_batch())
+    rig.core.pacing.back_off(Trouble(Cause.REDACTION_FAILED, ""), rig.now)
+    rig.next_batch()
+    assert (rig.core.pending, rig.core.checkpoint.dropped) == (1100, 0)

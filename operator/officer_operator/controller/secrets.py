@@ -13,7 +13,6 @@ from officer_operator.kube.resources import SECRETS, Object
 
 _READS_A_SECOND: Final = 30
 _AGE_RANGE: Final = (1.0, 30.0)
-_RETRY_AGE: Final = 1.0
 _UNUSED_SECONDS: Final = 600
 _MAX_FORMER_VALUES: Final = 256
 
@@ -56,13 +55,13 @@ class Secrets:
     async def refresh(self, keys: Iterable[Key], max_age: float | None = None) -> None:
         """By default as often as a fixed budget of reads allows: each second for a few, less for thousands."""
         if max_age is None:
-            max_age = min(max(_AGE_RANGE[0], len(self._known) / _READS_A_SECOND), _AGE_RANGE[1])
-        now = time.monotonic()
+            max_age = _affordable_age(len(self._known))
+        now, retry_age = time.monotonic(), _affordable_age(len(self._failures))
         stale = [
             key
             for key in keys
             if key not in self._read_at
-            or now - self._read_at[key] > (_RETRY_AGE if key in self._failures else max_age)
+            or now - self._read_at[key] > (retry_age if key in self._failures else max_age)
         ]
         for key in stale:
             if key not in self._reading:
@@ -88,6 +87,10 @@ class Secrets:
         finally:
             del self._reading[key]
         self._read_at[key] = time.monotonic()
+
+
+def _affordable_age(count: int) -> float:
+    return min(max(_AGE_RANGE[0], count / _READS_A_SECOND), _AGE_RANGE[1])
 
 
 def _updated(before: Secret, body: Object | None) -> Secret:

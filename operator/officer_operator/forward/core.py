@@ -61,6 +61,8 @@ class Forwarder:
         self.superseded = False
         """A later claim holds the item."""
         self.can_post = False
+        self.leaving = False
+        """The replica goes once it has sent what it holds."""
         self.stopped: Trouble | None = None
         """Why HQ will take no more."""
         self.results: Counter[str] = Counter()
@@ -99,6 +101,12 @@ class Forwarder:
     @property
     def trouble(self) -> Trouble | None:
         return self.stopped or self.pacing.trouble or self.reader.trouble
+
+    @property
+    def _sheds(self) -> bool:
+        """DropOldest is about HQ's outages, not our own."""
+        trouble = self.pacing.trouble
+        return self.drop_oldest and trouble is not None and trouble.cause is not Cause.REDACTION_FAILED
 
     # What changes around the claim
 
@@ -163,7 +171,8 @@ class Forwarder:
         """A stopping pod's backlog is read before it is sent, as HQ may be slower than the grace period."""
         reader = self.reader
         behind = reader.heard and not (self._tail.at_end or reader.trouble)
-        return reader.source is Source.STOPPING and behind and now >= reader.due and self._wants_ccd()
+        at_risk = reader.source is Source.STOPPING and behind and not self.leaving
+        return at_risk and now >= reader.due and self._wants_ccd()
 
     def _wants_ccd(self) -> bool:
         if self._tail.at_end and not (self.pending or self.pacing.trouble):
@@ -178,9 +187,9 @@ class Forwarder:
         # On resuming, HQ's position must be known before the reading can leave the checkpoint's conversation.
         if self._resuming and not (rescue and stalled):
             return False
-        if (stalled or self.pending) and not self._allowance.has_room(rescue):
+        if self.pending and not self._allowance.has_room(rescue):
             return False
-        has_room = self.pending < BUFFER_EVENTS or (self.drop_oldest and stalled)
+        has_room = self.pending < BUFFER_EVENTS or self._sheds
         return has_room or rescue
 
     def _send(self) -> Step:
@@ -227,7 +236,7 @@ class Forwarder:
         self._counted_to_end |= self.stopped is not None and self._tail.at_end
         if self._counted_to_end and page.withheld:
             self._doubt(_UNREAD_END)
-        if self.drop_oldest and self.pacing.trouble and self.pending > BUFFER_EVENTS:
+        if self._sheds and self.pending > BUFFER_EVENTS:
             self._drop(self.pending - BUFFER_EVENTS, "dropped_buffer")
 
     def read_failed(self, trouble: Trouble, now: float) -> None:

@@ -50,7 +50,6 @@ class Driver:
         self._forwarder, self._host, self._instance, self._item = forwarder, host, instance, item
         self._interruption: asyncio.Timeout | None = None
         self._grace = 0.0
-        self._leaving = False
 
     def interrupt(self) -> None:
         """Call after changing the forwarder from outside: it may want another step now."""
@@ -59,7 +58,7 @@ class Driver:
 
     def leave(self) -> None:
         """Makes `run` return once it has sent what it can send at once."""
-        self._leaving = True
+        self._forwarder.leaving = True
         self.interrupt()
 
     async def run(self) -> bool:
@@ -70,7 +69,7 @@ class Driver:
             match step:
                 case Done():
                     return True
-                case Read() | Wait() if self._leaving:
+                case Read() | Wait() if self._forwarder.leaving:
                     return False
                 case Read():
                     await self._read(step)

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections import deque
 from itertools import accumulate
-from sys import getsizeof
 from typing import Final
 
 from officer_operator.forward.checkpoint import Checkpoint
@@ -94,7 +93,9 @@ class Outbox:
 
 def _weigh(entries: list[Entry]) -> int:
     events = (entry.event for entry in entries)
-    return sum(_ENTRY_BYTES + sum(map(getsizeof, (x.text, x.target, x.input, x.output))) for x in events)
+    texts = (text for x in events for text in (x.text, x.target, x.input, x.output))
+    # Not getsizeof, which changes once a text has been encoded.
+    return len(entries) * _ENTRY_BYTES + sum(len(text) * (1 if text.isascii() else 4) for text in texts)
 
 
 def sizes(entries: list[Entry]) -> list[int]:

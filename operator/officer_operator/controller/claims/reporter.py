@@ -26,6 +26,7 @@ _MOMENTARY: Final = {
     "Draining": 0.5,
     "CcdUnreachable": 3.0,
     "HQUnreachable": 3.0,
+    "RedactionFailed": 3.0,
     "WaitingForEarlierClaim": 3.0,
 }
 """A reason that often passes at once is shown only after so many seconds."""
