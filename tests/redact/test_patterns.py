@@ -27,7 +27,7 @@ def test_a_pattern_over_bytes_splits_no_character():
 
 def test_anchors_mean_each_text_of_a_batch():
     redactor = Redactor(patterns=[Pattern("n", r"^\d+$")])
-    assert redactor.redact_all(["1", "a\n2", "3"]) == ["[redacted:n]", "a\n2", "[redacted:n]"]
+    assert redactor.redact_all(["1", "a\n2", "3"]) == ["[redacted:n]", "a\n[redacted:n]", "[redacted:n]"]
 
 
 def test_thousands_of_matches_of_any_length_and_spacing_are_all_masked():
@@ -62,3 +62,11 @@ def test_a_bad_pattern_is_refused_with_its_cause(regex, cause, capfd):
     with pytest.raises(OfficerError, match=f"ticket: .*{cause}"):
         redact(regex, "")
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_patterns_anchors_are_a_lines_ends(end):
+    redactor = Redactor(patterns=[Pattern("ticket", "^TK-[0-9]+$")])
+    lines = ["TK-12", "see TK-13", "TK-14", ""]
+    masked = ["[redacted:ticket]", "see TK-13", "[redacted:ticket]", ""]
+    assert redactor.redact(end.join(lines)) == end.join(masked)

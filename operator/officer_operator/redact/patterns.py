@@ -23,7 +23,20 @@ class PatternError(OfficerError):
 
 def check_pattern(regex: str) -> None:
     """Raises PatternError, naming the cause, unless the redactor can run this expression."""
-    compile_pattern(regex)
+    compile_by_line(regex)
+
+
+def compile_by_line(regex: str) -> Any:
+    """As in grep, `^` and `$` are a line's ends."""
+    compile_pattern(regex)  # so that an error quotes what the user wrote
+    return compile_pattern(f"(?m){regex}")
+
+
+def line_matches(regex: Any, data: bytes) -> Iterator[Any]:
+    """RE2's `$` knows no CRLF."""
+    yield from matches(regex, data)
+    if b"$" in regex.pattern and b"\r\n" in data:
+        yield from matches(regex, data.replace(b"\r\n", b"\n\n"))
 
 
 @functools.lru_cache(maxsize=256)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from officer_operator.redact import catalogue
 from officer_operator.redact.findings import Finding, marker_name, markers, replace, resolve
-from officer_operator.redact.patterns import Pattern, PatternError, compile_pattern, matches
+from officer_operator.redact.patterns import Pattern, PatternError, compile_by_line, line_matches
 from officer_operator.redact.search import ENCODED, search
 from officer_operator.redact.text import encode
 from officer_operator.redact.values import VALUE, KnownValues
@@ -32,7 +32,7 @@ class Redactor:
         self._patterns = []
         for name, regex in patterns:
             try:
-                self._patterns.append((marker_name(name), compile_pattern(regex)))
+                self._patterns.append((marker_name(name), compile_by_line(regex)))
             except PatternError as error:
                 raise PatternError(f"{name}: {error}") from None
 
@@ -62,7 +62,7 @@ class Redactor:
         found = [
             Finding(match.start(), match.end(), name)
             for name, regex in self._patterns
-            for match in matches(regex, data)
+            for match in line_matches(regex, data)
         ]
         return self._resolve(data, found)
 

@@ -81,11 +81,17 @@ def _is_generated_name(word: bytes) -> bool:
 _DOCUMENT = re.compile(rb"^---|^[ \t]*+- apiVersion:", re.MULTILINE)
 _SECRET_KIND = re.compile(rb"""kind"?: ?["']?Secret\b""")
 _YAML_DATA = re.compile(
-    rb"^(?:[ ]*+\d++(?:\t|\xe2\x86\x92)|[-+])?([ ]*+)(?:data|stringData):[ \t]*+\r?$", re.M
+    rb"^(?:[ ]*+\d++(?:\t|\xe2\x86\x92)|[-+])?([ ]*+)(?:data|stringData):[ \t]*+(?:&\w++[ \t]*+)?(?:#.*+)?\r?$",
+    re.M,
 )
-_YAML_ENTRY = re.compile(rb"\r?\n(?:[ ]*+\d++(?:\t|\xe2\x86\x92)|[-+])?([ ]*+)(?:[\w.-]++:[ ]++)?([^\r\n]*+)")
-_JSON_DATA = re.compile(rb'"(?:data|stringData)": ?\{')
-_JSON_ENTRY = re.compile(rb'\s*+"[\w.-]++": ?"((?>(?:[^"\\]|\\.)*))"?,?')
+_YAML_ENTRY = re.compile(
+    rb"\r?\n(?:[ ]*+\d++(?:\t|\xe2\x86\x92)|[-+])?([ ]*+)((?:#[ ]*+)?[\"']?[\w.-]++[\"']?:[ ]++)?([^\r\n]*+)"
+)
+_JSON_DATA = re.compile(rb'(?<![\w.-])(?:data|stringData)"?: ?\{')
+_JSON_ENTRY = re.compile(
+    rb"""\s*+["']?[\w.-]++["']?: ?(?:"((?>(?:[^"\\]|\\.)*))"?|'([^']*+)'?|([\w+/=][^\s,}]*+)),?"""
+)
+"""Also of YAML in braces."""
 
 
 def _secret_data(data: bytes, _at: int) -> Iterator[Span]:
@@ -128,13 +134,17 @@ def _is_encoded(value: bytes) -> bool:
 def _yaml_values(data: bytes, at: int, stop: int) -> Iterator[Span]:
     while section := _YAML_DATA.search(data, at, stop):
         at = section.end()
-        while (entry := _YAML_ENTRY.match(data, at, stop)) and len(entry[1]) > len(section[1]):
-            value = literal_at(data, entry.start(2))
-            yield (
-                (value.start, entry.end() - entry[2].endswith((b'"', b"'")))
-                if value.quoted
-                else entry.span(2)
-            )
+        while entry := _YAML_ENTRY.match(data, at, stop):
+            indent, key, text = entry[1], entry[2] or b"", entry[3]
+            if len(indent) > len(section[1]) or key.startswith(b"#"):
+                value = literal_at(data, entry.start(3))
+                yield (
+                    (value.start, entry.end() - text.endswith((b'"', b"'")))
+                    if value.quoted
+                    else entry.span(3)
+                )
+            elif key or text.strip()[:1] not in (b"", b"#"):  # a blank line or a comment ends nothing
+                break
             at = entry.end()
 
 
@@ -142,7 +152,7 @@ def _json_values(data: bytes, at: int, stop: int) -> Iterator[Span]:
     while section := _JSON_DATA.search(data, at, stop):
         at = section.end()
         while entry := _JSON_ENTRY.match(data, at, stop):
-            yield entry.span(1)
+            yield entry.span(entry.lastindex or 0)
             at = entry.end()
 
 
