@@ -157,3 +157,25 @@ def test_a_claim_from_a_clock_that_runs_ahead_can_be_ended(user, world, agent):
     claim = world.claim(1, agent, claimedAt=iso(now() + 3_600_000))
     user.attempt("release", 1, "--timeout", "0")
     assert claim.get()["spec"]["state"] == "Released"
+
+
+def test_a_mistyped_instance_ends_no_claim_that_is_at_work(user, world):
+    world.officer()
+    agent = world.agent(ccd="plain")
+    world.hq.claim(1, agent.name)
+    user("claim", 1)
+
+    assert "officerctl release 1" in user.refused("claim", 1, "--instance", "agent-O")
+    world.expect(1, agent.say("still forwarded"))
+    user("release", 1)
+    assert "agent-O holds item 1" in user("claim", 1, "--instance", "agent-O")
+
+
+def test_a_claim_on_another_officers_pod_says_so_and_can_be_released(user, world):
+    world.officer()
+    theirs = world.agent("theirs", ccd="plain", labels={names.OFFICER_LABEL: "docs"})
+    claim = world.claim(1, theirs)
+
+    assert "belongs to Officer docs" in claim.wait_for("NoPods")
+    user("release", 1)
+    assert (claim.status["phase"], theirs.plain.requests) == ("Finished", [])

@@ -65,6 +65,7 @@ async def claim(
     if last and is_open(last) and (last.item, last.instance) == (subject, instance):
         name = last.metadata.name
     else:
+        _refuse_to_cut_off(officer, pods, instance, rivals)
         body = _new_claim(officer.key, item, instance, last, {"claimedAt": timestamp(now)} | expiry)
         name = body["metadata"]["name"]
         try:
@@ -139,10 +140,31 @@ def _new_claim(
     }
 
 
+def _is_absent(officer: OfficerRecord, pods: Instances | None, instance: Key) -> bool:
+    return (
+        pods is not None
+        and instance[0] == officer.key[0]
+        and instance[1] not in _names(officer, pods).values()
+    )
+
+
+def _refuse_to_cut_off(
+    officer: OfficerRecord, pods: Instances | None, instance: Key, rivals: Sequence[ClaimRecord]
+) -> None:
+    """A mistyped name must not end the claim of an instance that is at work."""
+    working = [x for x in rivals if is_open(x) and not _is_absent(officer, pods, x.instance)]
+    if working and _is_absent(officer, pods, instance):
+        holder, item = working[0].instance[1], working[0].item[1]
+        raise OfficerError(
+            f"Officer {officer.key[1]} has no instance {instance[1]}, and {holder} is working on item {item}:"
+            f" correct --instance, or first run `officerctl release {item}`"
+        )
+
+
 def _obstacles(officer: OfficerRecord, pods: Instances | None, instance: Key) -> list[str]:
     off, known = switched_off(officer), _names(officer, pods).values()
     found = [off.message] if off else []
-    if pods is not None and instance[0] == officer.key[0] and instance[1] not in known:
+    if _is_absent(officer, pods, instance):
         others = f" Its instances are {choices(known)}." if known else ""
         found.append(f"Officer {officer.key[1]} has no instance {instance[1]}, so the claim waits.{others}")
     return found

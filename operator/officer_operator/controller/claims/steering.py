@@ -166,8 +166,9 @@ class Steering:
         self._warning = verdict if self.pod else None
         ended = [pod for pod in named if pod.finished and officer.selects(pod) and self._worked_on(pod)]
         self._last_pod = self.pod or max(ended, key=lambda pod: pod.created, default=self._last_pod)
-        # A pod that only its labels keep from us has not gone away.
-        self._pod_exists = any(not pod.finished and claim.pod_uid in (None, pod.uid) for pod in named)
+        # A pod that only its labels keep from us has not gone away. Another Officer's was never here.
+        ours = (pod for pod in named if pod.name == current or not target.other_owner(pod, officer))
+        self._pod_exists = any(not pod.finished and claim.pod_uid in (None, pod.uid) for pod in ours)
         return None if self.pod else verdict
 
     def _worked_on(self, pod: Pod) -> bool:

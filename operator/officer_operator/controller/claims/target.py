@@ -111,6 +111,12 @@ def _no_pods(claim: ClaimRecord, officer: OfficerRecord, named: Sequence[Pod], f
             f"No running pod in namespace {namespace} is instance {instance}."
             " Start one, or check the claim's instanceRef.",
         )
+    if owner := other_owner(named[0], officer):
+        return Verdict(
+            "NoPods",
+            f"Pod {named[0].name} belongs to Officer {owner}, not to {officer.key[1]}. Release this claim, and"
+            " claim the item again with the right Officer and instance.",
+        )
     assert officer.spec
     remedy = (
         "Make its labels match the Officer's instances.selector."
@@ -118,6 +124,12 @@ def _no_pods(claim: ClaimRecord, officer: OfficerRecord, named: Sequence[Pod], f
         else f"Run: kubectl -n {namespace} label pod {named[0].name} {OFFICER_LABEL}={officer.key[1]}"
     )
     return Verdict("NoPods", f"Pod {named[0].name} is not one of Officer {officer.key[1]}'s. {remedy}")
+
+
+def other_owner(pod: Pod, officer: OfficerRecord) -> str | None:
+    """The Officer that a pod's label names, if that keeps it from this one."""
+    owner = pod.labels.get(OFFICER_LABEL)
+    return None if officer.selects(pod) or owner == officer.key[1] else owner
 
 
 def unreadable(spec: OfficerSpec, pod: Pod) -> Verdict | None:
