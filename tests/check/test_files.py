@@ -263,6 +263,13 @@ def test_the_token_secret_must_name_the_hq(url, code):
     assert check(stdin=dump(officer(**FORWARDS), secret))[0] == code
 
 
+def test_a_misspelt_key_of_the_metadata_is_a_fault():
+    manifest = officer()
+    manifest["metadata"]["namepsace"] = "team"
+    code, (finding,) = check(stdin=dump(manifest))
+    assert code == 1 and finding.endswith("metadata.namepsace: unknown field: did you mean namespace?")
+
+
 def test_a_syntax_error_quotes_nothing():
     code, (finding,) = check(stdin="kind: Secret\nstringData:\n  token: 'hunter2' x\n")
     assert (code, "hunter2" in finding) == (1, False)

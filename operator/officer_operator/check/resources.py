@@ -23,6 +23,11 @@ S = TypeVar("S", bound=Spec)
 
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)")
 _TIMES = ("claimedAt", "leaseExpiresAt", "endedAt")
+_OBJECT_META = (
+    *("name", "generateName", "namespace", "labels", "annotations", "ownerReferences", "finalizers", "uid"),
+    *("resourceVersion", "generation", "managedFields", "selfLink", "creationTimestamp", "deletionTimestamp"),
+    "deletionGracePeriodSeconds",
+)
 _REMEDIES = {
     "missing": "add it",
     "string_type": "write it as text, in quotes",
@@ -47,6 +52,7 @@ def check_resource(manifest: Manifest) -> tuple[Officer | None, list[Finding]]:
         return None, findings
     metadata = manifest.get("metadata")
     if isinstance(metadata, dict):
+        findings += _unknown_metadata(manifest, metadata)
         metadata = {key: value for key, value in metadata.items() if value != ""}
         if prefix := manifest.text("metadata", "generateName"):
             metadata.setdefault("name", f"{prefix}x")
@@ -72,6 +78,13 @@ def _envelope_faults(manifest: Manifest) -> Iterator[Finding]:
         if key not in _schemas()[manifest.kind]["properties"]:
             yield manifest.fault(f"{key}: unknown field: {_instead_of(manifest, [key])}", [key])
     yield from _repeated_keys(manifest, manifest.body, [])
+
+
+def _unknown_metadata(manifest: Manifest, metadata: dict[str, Any]) -> Iterator[Finding]:
+    for key in metadata.keys() - _OBJECT_META:
+        close = difflib.get_close_matches(str(key), _OBJECT_META, 1, 0.75)
+        remedy = f"did you mean {close[0]}?" if close else "remove it"
+        yield manifest.fault(f"metadata.{key}: unknown field: {remedy}", ["metadata", key])
 
 
 def _repeated_keys(manifest: Manifest, value: Any, path: list[str | int]) -> Iterator[Finding]:
