@@ -156,6 +156,10 @@ def token(officer_id: str, revoke: bool, data: Path | None) -> None:
     if not (revoke or re.fullmatch(OFFICER_ID, officer_id)):
         terminal.warn(f"only seat-sync can use this id: an Officer's is {OFFICER_ID_FORM}")
     folder = _data_folder(data)
+    if not (revoke or (folder / database.FILE_NAME).exists()):
+        terminal.warn(
+            f"this starts a new HQ in {folder}: for one that runs, give its folder with --data or HQ_DATA"
+        )
     with database.explained(folder), closing(database.prepare(folder, create=not revoke)) as db:
         if not revoke:
             click.echo(tokens.issue(db, officer_id))

@@ -143,7 +143,8 @@ def list_sessions(catalog: Catalog, limit: int | None, as_json: bool) -> None:
         body = [(one.harness, id, local_time(one.modified), _size(one.size), path) for one, id, path in rows]
         printer.table([("HARNESS", "ID", "MODIFIED", "SIZE", "PATH"), *body])
     else:
-        click.echo(terminal.one_line(f"No sessions in {', '.join(catalog.homes())}"), err=True)
+        hint = "If they are elsewhere, give --root the harness's whole home, such as ~/.claude."
+        click.echo(terminal.one_line(f"No sessions in {', '.join(catalog.homes())}. {hint}"), err=True)
 
 
 @command.command()

@@ -44,7 +44,7 @@ def probe(path: str) -> Probe:
         return Probe(stamp, refusal="no-session-id", detail=str(error).removeprefix(f"{path} is "))
     sessions = [session for session in identity.session_ids if is_id(session)]
     if not sessions:
-        return Probe(stamp, refusal="no-session-id")
+        return Probe(stamp, refusal="no-session-id", detail="neither its lines nor its folder name a session")
     # A resumed session's file is named for it, and opens with lines copied from the one before.
     name = os.path.basename(path)
     session = next((session for session in sessions if session in name), sessions[-1])

@@ -71,7 +71,8 @@ class Client:
             if error.passing:
                 raise
         raise OfficerError(
-            f"{self.url} is not the bundled HQ, so no password was sent: read the item in that HQ's own pages"
+            f"{self.url} is not the bundled HQ's API, so no password was sent:"
+            " its URL ends in /api/v1. For another HQ, read the item in that one's own pages"
         )
 
 

@@ -49,8 +49,9 @@ async def locate(cluster: Cluster, namespace: str, item: str, officer: str | Non
     )
     if len(places) > 1:
         names = sorted(owner for owner in officers if place(owner, item) in places)
+        unclaimed = "" if any(at in places for at, _ in claims) else "has no claim here, and "
         raise OfficerError(
-            f"item {item} could be of several officers: add --officer {' or '.join(names[:5])}"
+            f"item {item} {unclaimed}could be of several officers: add --officer {' or '.join(names[:5])}"
         )
     found = places.pop()
     return Located(*found, [claim for at, claim in claims if at == found])

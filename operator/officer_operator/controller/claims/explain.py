@@ -19,7 +19,8 @@ def trouble(found: Trouble, claim: ClaimRecord, spec: OfficerSpec, pod: Pod | No
         case Cause.CCD_UNAUTHORIZED:
             message = (
                 f"{ccd} refuses the bearer ({found.detail}). Make the Secret in the Officer's"
-                " ccd.bearerSecretRef hold the ccd's CCD_BEARER, or restart the pod if the Secret has changed."
+                " ccd.bearerSecretRef hold the ccd's CCD_BEARER. If the Secret was rotated, put the former value"
+                " back until the claim has caught up: a pod that is replaced takes its unread lines with it."
             )
         case Cause.CCD_TOO_OLD:
             message = f"{ccd} has no transcript route ({found.detail}). Upgrade the pod's image."
@@ -47,7 +48,10 @@ def trouble(found: Trouble, claim: ClaimRecord, spec: OfficerSpec, pod: Pod | No
 def hq_refusal(found: Trouble, spec: OfficerSpec, subject: str) -> str:
     secret = spec.hq.token_secret_ref.name if spec.hq.token_secret_ref else ""
     if found.status in (401, 403):
-        remedy = f"Put a token that HQ knows for officer {spec.id} into Secret {secret}."
+        remedy = (
+            f"Put a token that HQ knows for officer {spec.id} into Secret {secret}."
+            f" The bundled HQ issues one, where it runs, with `officerctl hq token {spec.id}`."
+        )
     elif "officer_disabled" in found.detail:
         remedy = f"Enable officer {spec.id} at HQ, then make a new claim."
     elif found.status == 409:
@@ -56,7 +60,10 @@ def hq_refusal(found: Trouble, spec: OfficerSpec, subject: str) -> str:
             " or set claims: HQ on the Officer. Then make a new claim."
         )
     else:
-        remedy = f"Check that HQ knows it for officer {spec.id}, and that hq.url ends in the API's base path."
+        remedy = (
+            f"Check that HQ knows it for officer {spec.id}, and that hq.url ends in the API's base path,"
+            " such as /api/v1."
+        )
     return f"HQ refuses {subject} ({found.detail}). {remedy}"
 
 
@@ -76,7 +83,8 @@ def finished(claim: ClaimRecord, checkpoint: Checkpoint, pod_ended: bool) -> Ver
 
 def tally(checkpoint: Checkpoint) -> str:
     dropped = f", and {checkpoint.dropped} were dropped" if checkpoint.dropped else ""
-    return f"HQ has {checkpoint.posted} of its events{dropped}."
+    unreadable = f" {checkpoint.unreadable} lines were corrupt or too long." if checkpoint.unreadable else ""
+    return f"HQ has {checkpoint.posted} of its events{dropped}.{unreadable}"
 
 
 def doubt(checkpoint: Checkpoint) -> Verdict | None:

@@ -99,7 +99,7 @@ def _invite(plane: ControlPlane, stage: Stage, file: Path, part: Part, audience:
         f"\n  Watch it at   {stage.hq}\n"
         f"  Password      {stage.password}\n"
         f"  Try it        export KUBECONFIG={plane.kubeconfig} HQ_VIEWER_PASSWORD={stage.password}\n"
-        f"                export PATH={shlex.quote(f'{plane.programs}:{scripts}')}:$PATH\n"
+        f"                export PATH={shlex.quote(f'{plane.programs}:{scripts}')}:$PATH HQ_DATA={stage.hq_folder}\n"
         f"                officerctl status; officerctl logs {part.item}\n"
         f"  Transcript    {file}\n"
         f"                (lines that you append there show on the page of item {part.item})\n"

@@ -25,7 +25,8 @@ class Stage:
         self.password = secrets.token_urlsafe(9)
         hq_port, metrics_port = free_ports(2)
         self.hq = f"http://127.0.0.1:{hq_port}"
-        self._hq_data = f"--data={self._folder / 'hq'}"
+        self.hq_folder = self._folder / "hq"
+        self._hq_data = f"--data={self.hq_folder}"
         self._start(
             "hq",
             hq_port,
