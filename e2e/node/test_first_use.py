@@ -85,7 +85,7 @@ def test_init_piped_to_sh_shows_the_live_transcript(terminal, kubectl, my_agent)
     pod = kubectl.pod("app=my-agent")
     eventually(lambda: transcript(terminal, pod) == ["Ready"])
     line = jsonl(Claude().reply("Live", at=time.time_ns() // 10**6)).decode()
-    kubectl("exec", "-i", pod, "-c", "first-use", "--", "sh", "-c", f"cat >>{TRANSCRIPT}", stdin=line)
+    kubectl.append(pod, "first-use", TRANSCRIPT, line)
     eventually(lambda: transcript(terminal, pod) == ["Ready", "Live"])
 
     assert password not in told and "hqt_" not in told

@@ -57,7 +57,7 @@ class Agents:
 
     def say(self, pod, *texts):
         lines = jsonl(*(Claude().reply(text, at=time.time_ns() // 10**6) for text in texts)).decode()
-        self.kubectl("exec", "-i", pod, "-c", "agent", "--", "sh", "-c", f"cat >>{TRANSCRIPT}", stdin=lines)
+        self.kubectl.append(pod, "agent", TRANSCRIPT, lines)
 
     def texts(self, item):
         """All tests share one HQ, so an item's name must be one test's alone."""

@@ -33,6 +33,10 @@ class Kubectl:
     def attempt(self, *args, stdin=""):
         return attempt(*self.command, *args, stdin=stdin)
 
+    def append(self, pod, container, path, text):
+        """As an argument: `exec -i` now and then loses an input that ends at once."""
+        self("exec", pod, "-c", container, "--", "sh", "-c", 'printf %s "$2" >>"$1"', "sh", path, text)
+
     def helm(self, *args):
         return output(self.attempt_helm(*args))
 
