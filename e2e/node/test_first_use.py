@@ -20,7 +20,7 @@ RUN echo 'coder:x:1234:1234::/home/coder:/bin/sh' >>/etc/passwd && mkdir -p /hom
     && echo Ready >/home/coder/.claude/settings.json && chown -R 1234:1234 /home/coder
 USER 1234
 """
-TRANSCRIPT = "~/.claude/projects/-work/session.jsonl"
+TRANSCRIPT = "/home/coder/.claude/projects/-work/session.jsonl"
 AGENT = f"""
 umask 077
 mkdir -p ~/.claude/projects/-work
