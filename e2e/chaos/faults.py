@@ -149,9 +149,12 @@ async def silence_watches(stage, random):
 @fault
 async def expire_watches_over_a_deletion(stage, random):
     """A new API server has no history before its start, so no watch can resume."""
-    for replica in stage.replicas:
-        replica.relay.cut()
-    await give_ip_to_another_pod(stage, random)
+
+    def cut():  # not before the agent has stopped, as it may be waiting for an operator to finish its claim
+        for replica in stage.replicas:
+            replica.relay.cut()
+
+    await give_ip_to_another_pod(stage, random, once_idle=cut)
     await kill_api_server(stage, random, seconds=0.1)
     for replica in stage.replicas:
         replica.relay.mend()
@@ -215,12 +218,13 @@ async def rotate_ca(stage, random):
 
 
 @fault
-async def give_ip_to_another_pod(stage, random):
+async def give_ip_to_another_pod(stage, random, once_idle=lambda: None):
     """The first pod is deleted with its grace period, or dies where it stands."""
     agent = random.choice([agent for agent in stage.agents if agent.node and not agent.leaving])
     agent.leaving = True
     async with agent.busy:
         await agent.life
+        once_idle()
         for claim in agent.claims:
             claim.lost_its_pod = not claim.closed_at_hq or claim.lost_its_status
         if graceful := random.random() < 0.5:
