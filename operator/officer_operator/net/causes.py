@@ -17,7 +17,9 @@ def cause_of(error: BaseException) -> str:
             return "no answer in time"
         case OSError(errno=int(number)):
             return os.strerror(number)
-        case aiohttp.ServerDisconnectedError() | aiohttp.ClientPayloadError():
+        case aiohttp.ClientConnectorError():
+            return cause_of(error.os_error)
+        case ConnectionError() | aiohttp.ServerDisconnectedError() | aiohttp.ClientPayloadError():
             return "it hung up before its reply was complete"
         case _:
             return type(error).__name__
