@@ -183,8 +183,8 @@ MUTANTS = [
         "controller/access.py",
         '        if secret.unreadable:\n            return Verdict(\n                "RedactionFailed"',
         '        if False:\n            return Verdict(\n                "RedactionFailed"',
-        "operator/test_reasons.py",
-        "test_an_operator_that_lacks_a_grant_and_then_a_right",
+        "operator/test_guards.py",
+        "test_there_are_no_masks_without_a_secret_that_was_never_read",
     ),
     Mutant(
         "the stop at a failed redaction",

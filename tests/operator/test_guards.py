@@ -2,6 +2,10 @@
 
 import secrets
 
+from officer_operator.api.officer import OfficerSpec
+from officer_operator.api.pods import Pod
+from officer_operator.controller import access
+from officer_operator.controller.secrets import NOT_READ
 from officer_operator.controller.settings import Grant, Settings
 from officer_operator.kube.resources import PODS
 from officer_operator.transcript.decoder import MAX_LINE_BYTES
@@ -16,6 +20,20 @@ def test_a_grant_is_for_one_officer_and_one_pattern():
     assert not settings.reaches("team", "other", "agents-1")
     assert not settings.reaches("other", "release", "agents-1")
     assert not settings.reaches("team", "release", "kube-system")
+
+
+def test_there_are_no_masks_without_a_secret_that_was_never_read():
+    spec = OfficerSpec.model_validate({"id": "release:web", "hq": {"url": "https://hq.example.com"}})
+    metadata = {
+        "name": "agent",
+        "namespace": "team",
+        "uid": "uid",
+        "creationTimestamp": "2027-01-02T10:00:00Z",
+    }
+    containers = [{"envFrom": [{"secretRef": {"name": "app"}}]}]
+    pod = Pod.from_api({"metadata": metadata, "spec": {"containers": containers}})
+
+    assert access.masks("team", spec, [pod], "agent", {("team", "app"): NOT_READ}).reason == "RedactionFailed"
 
 
 def test_a_pod_is_not_sent_another_key_of_a_secret_that_it_uses(world):
