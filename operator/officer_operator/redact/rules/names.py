@@ -47,6 +47,7 @@ def hint(name: bytes) -> Hint:
     return Hint.WEAK if re.search(CREDENTIAL_WORD, name) else Hint.NONE
 
 
+@functools.lru_cache(maxsize=1024)
 def is_credential_name(name: str) -> bool:
     """Whether a Secret's key or a variable's name says that even a word under it is a secret.
 
