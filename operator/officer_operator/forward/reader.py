@@ -96,8 +96,12 @@ class Reader:
         # By the window's own time: a search after a crash must get the unfinished lines that HQ got.
         closes = self.window.closes or 0
         until = closes if self._settled or now >= closes / 1000 + SETTLE else 0
-        query = replace(tail.query(self.window), limit=self._allowance.page_bytes)
-        return Read(replace(query, reader=self._name, wait=wait, until=until, unsent=unsent, leaving=leaving))
+        query, limit = tail.query(self.window), self._allowance.page_bytes
+        return Read(
+            replace(
+                query, reader=self._name, wait=wait, until=until, limit=limit, unsent=unsent, leaving=leaving
+            )
+        )
 
     def receive(self, tail: Tail, page: Page, now: float) -> list[Item]:
         recheck = self._settled or now >= self._checked_at + _RECHECK
