@@ -4,7 +4,7 @@ import difflib
 import functools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -82,8 +82,8 @@ def _envelope_faults(manifest: Manifest) -> Iterator[Finding]:
 
 def _unknown_metadata(manifest: Manifest, metadata: dict[str, Any]) -> Iterator[Finding]:
     for key in metadata.keys() - _OBJECT_META:
-        close = difflib.get_close_matches(str(key), _OBJECT_META, 1, 0.75)
-        remedy = f"did you mean {close[0]}?" if close else "remove it"
+        close = _closest(str(key), _OBJECT_META)
+        remedy = f"did you mean {close}?" if close else "remove it"
         yield manifest.fault(f"metadata.{key}: unknown field: {remedy}", ["metadata", key])
 
 
@@ -137,9 +137,14 @@ def _instead_of(manifest: Manifest, path: FieldPath) -> str:
     for step in path[:-1]:
         schema = schema["items"] if isinstance(step, int) else schema["properties"][step]
     known = {name.lower(): name for name in schema["properties"]}
-    if close := difflib.get_close_matches(str(path[-1]).lower(), known, 1, 0.75):
-        return f"did you mean {known[close[0]]}?"
+    if close := _closest(str(path[-1]).lower(), known):
+        return f"did you mean {known[close]}?"
     return f"remove it, or use a release that knows it (this one has {', '.join(known.values())})"
+
+
+def _closest(word: str, known: Iterable[str]) -> str | None:
+    """What a misspelt word most likely stands for."""
+    return next(iter(difflib.get_close_matches(word, known, 1, 0.75)), None)
 
 
 def _time_faults(manifest: Manifest) -> Iterator[Finding]:
@@ -158,9 +163,9 @@ def _doubts(manifest: Manifest, spec: OfficerSpec) -> Iterator[Finding]:
     if spec.config:
         unstated = [key for key in spec.config.values if key not in spec.config.since]
         for key in spec.config.since:
-            if key not in spec.config.values and (close := difflib.get_close_matches(key, unstated, 1, 0.75)):
+            if key not in spec.config.values and (close := _closest(key, unstated)):
                 yield manifest.warning(
-                    f"spec.config.since.{key}: values has no such key: did you mean {close[0]}?",
+                    f"spec.config.since.{key}: values has no such key: did you mean {close}?",
                     ["spec", "config", "since", key],
                 )
 
