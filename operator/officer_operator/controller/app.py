@@ -87,7 +87,7 @@ async def _serve(context: Context, fleet: Fleet, leader: Leader) -> None:
             "replicas": context.replicas.run(),
             "events": context.events.run(),
             "finished claims": leader.clear_finished_claims(),
-            "unused secrets": _forget_unused_secrets(context),
+            "sweep": _sweep(context),
         }.items()
     }
     log.info("starting", extra={"namespaces": context.settings.namespaces or "all"})
@@ -99,7 +99,8 @@ async def _serve(context: Context, fleet: Fleet, leader: Leader) -> None:
             raise OfficerError(f"the {name} loop failed")
 
 
-async def _forget_unused_secrets(context: Context) -> None:
+async def _sweep(context: Context) -> None:
+    """Lets go of the Secrets and the connections to HQs that nothing uses any more."""
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
         cache = context.cache
