@@ -15,6 +15,12 @@ from tests.support.cluster import Operator, now
 from tests.support.commands import eventually
 from tests.support.transcripts import iso
 
+WITHOUT_THE_PODS_SECRETS = [
+    *(rule(group, "*") for group in (names.GROUP, "coordination.k8s.io")),
+    rule("", "pods", "events"),
+    rule("", "secrets", resourceNames=["hq-token", "ccd"]),
+]
+
 
 class Scene:
     """An instance whose claim on item 1 is being forwarded, until the test breaks something."""
@@ -276,11 +282,7 @@ def test_an_operator_that_lacks_a_grant_and_then_a_right(stage, world, plane, op
     stage.claim = world.claim(1, stage.agent, instanceRef={"namespace": theirs})
     grant = re.search(r"--grant \S+", stage.stuck("NamespaceNotAllowed"))[0]
 
-    rules = [
-        *(rule(group, "*") for group in (names.GROUP, "coordination.k8s.io")),
-        rule("", "pods", "events"),
-        rule("", "secrets", resourceNames=["hq-token", "ccd"]),
-    ]
+    rules = WITHOUT_THE_PODS_SECRETS
     kubeconfig, role = account(world, plane, *rules)
     operator.terminate()
     limited = Operator(kubeconfig, world.folder / "operator.log", *grant.split())
@@ -374,11 +376,7 @@ def test_mending_a_fault_that_two_claims_share_sends_the_earlier_one_first(world
 
 def test_nothing_is_sent_once_a_secret_of_the_pod_can_no_longer_be_read(stage, world, plane, operator):
     app = world.secret("app", {"key": secrets.token_hex(8)})
-    rules = [
-        *(rule(group, "*") for group in (names.GROUP, "coordination.k8s.io")),
-        rule("", "pods", "events"),
-        rule("", "secrets", resourceNames=["hq-token", "ccd"]),
-    ]
+    rules = WITHOUT_THE_PODS_SECRETS
     kubeconfig, role = account(world, plane, *rules, rule("", "secrets"))
     operator.terminate()
     limited = Operator(kubeconfig, world.folder / "operator.log", "-n", world.namespace)
